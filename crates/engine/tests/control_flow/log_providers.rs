@@ -4,28 +4,10 @@ use model::executor::Verdict::{Failed, Succeeded};
 use crate::harness::*;
 use crate::parts::*;
 
-fn provider(class: &str, file: &str) -> String {
-    manager("FILE", "Log", &format!(r"D:\Data\{file}"), &[])
-        + &format!(
-            "<LogProviders><LogProvider ObjectName='Text' DTSID='{{L}}' ConfigString='Log' \
-             CreationName='Microsoft.LogProvider{class}' /></LogProviders>"
-        )
-}
-
-fn logging(mode: u32, events: &str) -> String {
-    format!(
-        "<LoggingOptions LoggingMode='{mode}' FilterKind='0'>\
-         <Property Name='EventFilter'>{events}</Property>\
-         <Property Name='ColumnFilter' EventName='OnPostExecute'>\
-         <Property Name='SourceName'>0</Property></Property><SelectedLogProviders>\
-         <SelectedLogProvider InstanceID='{{L}}' /></SelectedLogProviders></LoggingOptions>"
-    )
-}
-
 #[test]
 fn each_run_adds_the_selected_events_to_the_text_file() {
     let parts = [
-        provider("TextFile", "run.log"),
+        log_provider("TextFile", "run.log"),
         logging(1, "2,7,OnError,12,OnPreExecute"),
         task_with("Quiet", "", "1", logging(2, "")),
         task_with("Own", "", "1", logging(1, "1,13,OnPostExecute")),
@@ -61,7 +43,7 @@ fn each_run_adds_the_selected_events_to_the_text_file() {
 #[test]
 fn a_log_that_cannot_be_opened_fails_the_package_before_any_task() {
     let parts = [
-        provider("TextFile", r"none\run.log"),
+        log_provider("TextFile", r"none\run.log"),
         logging(1, ""),
         good("A"),
     ];
@@ -77,7 +59,7 @@ fn a_log_that_cannot_be_opened_fails_the_package_before_any_task() {
 fn what_cannot_be_logged_is_refused_or_pointed_out() {
     let with = |class, mode| {
         let parts = [
-            provider(class, "log"),
+            log_provider(class, "log"),
             logging(mode, "1,18,OnPipelineRowsSent"),
         ];
         Disk::with(&[]).run("", &parts)
@@ -90,7 +72,7 @@ fn what_cannot_be_logged_is_refused_or_pointed_out() {
 #[test]
 fn a_single_package_brings_the_projects_manager_that_only_its_log_names() {
     let disk = Disk::with(&[]);
-    let whole = provider("TextFile", "run.log");
+    let whole = log_provider("TextFile", "run.log");
     let (manager, provider) = whole.split_once("</ConnectionManagers>").unwrap();
     disk.write("Log.conmgr", &manager.replace("<ConnectionManagers>", ""));
     let provider = provider.replace('\'', "\"");

@@ -1,4 +1,3 @@
-use std::io::{BufRead, BufReader, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::thread;
 
@@ -7,27 +6,6 @@ use model::executor::Verdict::{Failed, Succeeded};
 
 use crate::harness::*;
 use crate::parts::*;
-
-/// Answers one client, and gives all that it said.
-fn serve(listener: &TcpListener, to_recipient: &str) -> String {
-    let (mut stream, _) = listener.accept().unwrap();
-    let (mut heard, mut in_data) = (String::new(), false);
-    drop(stream.write_all(b"220 test\r\n"));
-    for line in BufReader::new(&stream).lines().map_while(Result::ok) {
-        heard += &format!("{line}\n");
-        let reply = match &*line {
-            "." => "250 queued",
-            _ if in_data => continue,
-            "DATA" => "354 go on",
-            "QUIT" => "221 bye",
-            _ if line.starts_with("RCPT") => to_recipient,
-            _ => "250 ok",
-        };
-        in_data = line == "DATA";
-        drop(write!(&stream, "{reply}\r\n"));
-    }
-    heard
-}
 
 fn send(server: &str, to_recipient: &str, data: &str, parts: &[String]) -> (Ran, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -45,7 +23,7 @@ fn send(server: &str, to_recipient: &str, data: &str, parts: &[String]) -> (Ran,
         with_data("Microsoft.SendMailTask", "M", &data, parts),
     ];
     thread::scope(|scope| {
-        let server = scope.spawn(|| serve(&listener, to_recipient));
+        let server = scope.spawn(|| serve_mail(&listener, to_recipient));
         let ran = Disk::with(&["Body.txt", "Rows.csv"]).run("", &parts);
         // Releases a server that the package never called.
         drop(

@@ -1,6 +1,8 @@
 //! Fragments of packages for loops, handlers and the tasks that touch the world outside.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::path::PathBuf;
 
 use crate::harness::*;
@@ -137,4 +139,43 @@ pub fn for_each(enumerator: &str, data: &str, mapped: &[&str], parts: &[String])
         mappings.collect::<String>()
     );
     executable("STOCK:FOREACHLOOP", "Each", "", &[own, parts.concat()])
+}
+
+/// Answers one client, and gives all that it said.
+pub fn serve_mail(listener: &TcpListener, to_recipient: &str) -> String {
+    let (mut stream, _) = listener.accept().unwrap();
+    let (mut heard, mut in_data) = (String::new(), false);
+    drop(stream.write_all(b"220 test\r\n"));
+    for line in BufReader::new(&stream).lines().map_while(Result::ok) {
+        heard += &format!("{line}\n");
+        let reply = match &*line {
+            "." => "250 queued",
+            _ if in_data => continue,
+            "DATA" => "354 go on",
+            "QUIT" => "221 bye",
+            _ if line.starts_with("RCPT") => to_recipient,
+            _ => "250 ok",
+        };
+        in_data = line == "DATA";
+        drop(write!(&stream, "{reply}\r\n"));
+    }
+    heard
+}
+
+pub fn log_provider(class: &str, file: &str) -> String {
+    manager("FILE", "Log", &format!(r"D:\Data\{file}"), &[])
+        + &format!(
+            "<LogProviders><LogProvider ObjectName='Text' DTSID='{{L}}' ConfigString='Log' \
+             CreationName='Microsoft.LogProvider{class}' /></LogProviders>"
+        )
+}
+
+pub fn logging(mode: u32, events: &str) -> String {
+    format!(
+        "<LoggingOptions LoggingMode='{mode}' FilterKind='0'>\
+         <Property Name='EventFilter'>{events}</Property>\
+         <Property Name='ColumnFilter' EventName='OnPostExecute'>\
+         <Property Name='SourceName'>0</Property></Property><SelectedLogProviders>\
+         <SelectedLogProvider InstanceID='{{L}}' /></SelectedLogProviders></LoggingOptions>"
+    )
 }
