@@ -80,6 +80,20 @@ impl TextKeys {
         }
     }
 
+    /// Appends bytes that are equal where the keys are, but have no order. They cost far less,
+    /// since the ties that ICU leaves are broken by the decomposed text in any case.
+    pub fn write_identity(&self, text: &str, scratch: &mut String, key: &mut Vec<u8>) {
+        if self.has(IGNORE_NONSPACING) {
+            self.write(text, scratch, key);
+        } else if self.flags == IGNORE_CASE && text.is_ascii() {
+            key.extend(text.bytes().map(|byte| byte.to_ascii_lowercase()));
+        } else {
+            scratch.clear();
+            scratch.extend(decomposed(&self.folded(text)));
+            key.extend_from_slice(scratch.as_bytes());
+        }
+    }
+
     fn folded<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
         if self.has(IGNORE_KANA) && !text.is_ascii() {
@@ -139,6 +153,21 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn identities_are_equal_where_keys_are(
+            texts in prop::array::uniform2("[eEéKk\u{301}\u{212A}\u{200D}ｅ' -]{0,2}"),
+            flags in prop_oneof![Just(IGNORE_CASE), any::<u32>()],
+        ) {
+            let flags = flags & TextKeys::FLAGS;
+            let keys = TextKeys::new(Locale::ENGLISH_US, flags).unwrap();
+            let mut identities = [Vec::new(), Vec::new()];
+            for (text, identity) in texts.iter().zip(&mut identities) {
+                keys.write_identity(text, &mut String::new(), identity);
+            }
+            let are_equal = key(flags, &texts[0]) == key(flags, &texts[1]);
+            prop_assert_eq!(identities[0] == identities[1], are_equal);
+        }
+
         #[test]
         fn keys_are_in_the_order_of_expressions(
             left in "[eEéK\u{301}\u{212A}\u{200D}ｅ' _1\\x00-]{0,3}",

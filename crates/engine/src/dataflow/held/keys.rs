@@ -29,7 +29,7 @@ pub enum Purpose {
 /// What is compared in place of a value.
 enum Form {
     Itself,
-    Collated(Box<TextKeys>),
+    Collated(Box<TextKeys>, Purpose),
     /// Arrow tells the two zeros apart.
     Single,
     Double,
@@ -58,6 +58,7 @@ impl Keys {
                     Form::Collated(
                         keys.map_err(Refusal::converting(&field.column.name))?
                             .into(),
+                        purpose,
                     )
                 }
                 DataType::R4 => Form::Single,
@@ -76,8 +77,17 @@ impl Keys {
 
     /// From all the columns of a batch.
     pub fn encode(&self, columns: &[ArrayRef]) -> Result<Encoded, Fault> {
-        let keys: Vec<_> = self.positions().map(|at| columns[at].clone()).collect();
-        self.encode_keys(&keys)
+        self.encode_comparable(&self.comparable(columns))
+    }
+
+    /// For each key column, what is compared in place of its values. From all those of a batch.
+    pub fn comparable(&self, columns: &[ArrayRef]) -> Vec<ArrayRef> {
+        let forms = self.columns.iter();
+        forms.map(|(at, form)| form.of(&columns[*at])).collect()
+    }
+
+    pub fn encode_comparable(&self, comparable: &[ArrayRef]) -> Result<Encoded, Fault> {
+        Encoded::new(&self.converter, comparable)
     }
 
     /// From the key columns alone.
@@ -96,7 +106,7 @@ impl Form {
     fn of(&self, column: &ArrayRef) -> ArrayRef {
         match self {
             Self::Itself => column.clone(),
-            Self::Collated(keys) => collated(keys, column),
+            Self::Collated(keys, purpose) => collated(keys, *purpose, column),
             Self::Single => {
                 let values = column.as_primitive::<Float32Type>();
                 Arc::new(values.unary::<_, Float32Type>(|value| value + 0.0))
@@ -114,14 +124,17 @@ impl Form {
     }
 }
 
-fn collated(keys: &TextKeys, column: &ArrayRef) -> ArrayRef {
+fn collated(keys: &TextKeys, purpose: Purpose, column: &ArrayRef) -> ArrayRef {
     let mut collated = LargeBinaryBuilder::with_capacity(column.len(), column.len() * 16);
     let (mut scratch, mut key, mut last) = (String::new(), Vec::new(), None);
     for text in column.as_string_view() {
         // Sorted input repeats its keys.
         if let Some(text) = text.filter(|&text| last.replace(text) != Some(text)) {
             key.clear();
-            keys.write(text, &mut scratch, &mut key);
+            match purpose {
+                Purpose::Order => keys.write(text, &mut scratch, &mut key),
+                Purpose::Equality => keys.write_identity(text, &mut scratch, &mut key),
+            }
         }
         collated.append_option(text.map(|_| &key));
     }
