@@ -12,6 +12,7 @@ mod output;
 mod paths;
 mod reload;
 mod service_log;
+mod status_line;
 
 use std::process::ExitCode;
 
@@ -74,7 +75,7 @@ fn dispatch(Arguments { data, command }: Arguments) -> Verdict {
         Command::Demo(arguments) => serve(demo::demo(arguments)),
         Command::Up(arguments) => serve(services::up(&location, arguments)),
         Command::Master(arguments) => serve(services::master(&location, arguments)),
-        Command::Worker(arguments) => serve(services::worker(&location, arguments)),
+        Command::Worker(arguments) => work(services::worker(&location, arguments)),
         Command::Service(arguments) => commands::system_service::service(&location, arguments),
         Command::Maintenance(arguments) => call(commands::maintenance::maintenance(
             &location.api()?,
@@ -122,21 +123,26 @@ fn dispatch(Arguments { data, command }: Arguments) -> Verdict {
         Command::Runtimes(arguments) => {
             call(commands::runtimes::runtimes(&location.api()?, arguments))
         }
-        Command::Node(arguments) => serve(commands::node::node(&location, arguments)),
+        Command::Node(arguments) => work(commands::node::node(&location, arguments)),
         Command::Sql(arguments) => call(sql::sql(&location.api()?, arguments)),
         Command::Tokens(arguments) => call(tokens::tokens(&location.api()?, arguments)),
     }
 }
 
 fn call(command: impl Future<Output = Verdict>) -> Verdict {
-    block_on(Builder::new_current_thread(), command)
+    block_on(&mut Builder::new_current_thread(), command)
 }
 
 fn serve(command: impl Future<Output = Verdict>) -> Verdict {
-    block_on(Builder::new_multi_thread(), command)
+    block_on(&mut Builder::new_multi_thread(), command)
 }
 
-fn block_on(mut builder: Builder, command: impl Future<Output = Verdict>) -> Verdict {
+/// A worker only passes messages on, and more threads would only wake one another.
+fn work(command: impl Future<Output = Verdict>) -> Verdict {
+    block_on(Builder::new_multi_thread().worker_threads(1), command)
+}
+
+fn block_on(builder: &mut Builder, command: impl Future<Output = Verdict>) -> Verdict {
     builder
         .enable_all()
         .build()

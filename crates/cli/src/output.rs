@@ -9,14 +9,15 @@ use jiff::tz::TimeZone;
 use model::api::{Created, LogLine};
 use serde::Serialize;
 
-use crate::Error;
 use crate::arguments::Format;
+use crate::{Error, status_line};
 
 pub fn print(text: impl Display) -> Result<(), Error> {
     write_out(&printable(&format!("{text}\n")))
 }
 
 pub fn remark(text: impl Display) {
+    status_line::erase();
     let _ = io::stderr().write_all(printable(&format!("{text}\n")).as_bytes());
 }
 
@@ -170,6 +171,7 @@ fn printable(text: &str) -> String {
 }
 
 fn write_out(text: &str) -> Result<(), Error> {
+    status_line::erase();
     io::stdout()
         .write_all(text.as_bytes())
         .map_err(Error::Output)

@@ -1,8 +1,8 @@
 //! Events as DTExec prints them, and on a terminal one line that shows what is going on.
 
 use std::convert::Infallible;
-use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::io::{self, IsTerminal};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use dtexec::console::{self, Runner};
@@ -12,11 +12,11 @@ use jiff::tz::TimeZone;
 use model::{Event, MessageType};
 
 use super::Refusal;
-use crate::output;
+use crate::{output, status_line};
 
-const REDRAW: Duration = Duration::from_secs(1);
-/// A line that wraps cannot be drawn over.
-const WIDTH: usize = 79;
+/// A run that is over by then shows no line.
+const FIRST_DRAWING: Duration = Duration::from_secs(1);
+const REDRAW: Duration = Duration::from_millis(200);
 
 /// A failure to print is passed over: the exit code must be the package's even if nobody reads.
 #[derive(Clone)]
@@ -35,7 +35,6 @@ struct Shared {
 #[derive(Default)]
 struct Status {
     text: String,
-    is_drawn: bool,
     has_ended: bool,
 }
 
@@ -86,8 +85,11 @@ impl Console {
         let is_progress = event.message_type == MessageType::Progress;
         if is_progress || event.message_type == MessageType::PreExecute {
             let source = event.source_name.as_deref().unwrap_or_default();
-            let text = if is_progress { event.text() } else { "" };
-            self.status().text = format!("{source}  {text}");
+            // The name comes last, since a narrow terminal cuts the end off.
+            self.status().text = match is_progress {
+                true => format!("{}  {source}", event.text()),
+                false => source.to_owned(),
+            };
         }
         let has_own_line = is_progress && *is_terminal && io::stdout().is_terminal();
         if options.reports(&event) && !has_own_line {
@@ -99,28 +101,32 @@ impl Console {
     }
 
     pub fn say(&self, text: &str) {
-        let mut status = self.status();
-        status.erase();
+        let status = self.status();
         if !status.has_ended {
             drop(output::print(text));
         }
     }
 
     pub async fn show_progress(&self) -> Infallible {
-        loop {
-            tokio::time::sleep(REDRAW).await;
-            if self.0.is_terminal {
-                let mut status = self.status();
-                let elapsed = output::span(self.0.started, Timestamp::now());
-                let line = format!("{elapsed}  {}", status.text).replace(char::is_control, " ");
-                status.is_drawn = write!(io::stderr(), "\r{line:WIDTH$.WIDTH$}\r").is_ok();
-            }
+        if !self.0.is_terminal {
+            return std::future::pending().await;
         }
+        tokio::time::sleep(FIRST_DRAWING).await;
+        loop {
+            self.draw();
+            tokio::time::sleep(REDRAW).await;
+        }
+    }
+
+    /// Under the lock, so that it does not come between the line's erasure and an event's block.
+    fn draw(&self) {
+        let status = self.status();
+        let elapsed = output::span(self.0.started, Timestamp::now());
+        status_line::draw(&format!("{elapsed}  {}", status.text));
     }
 
     pub fn end(&self, outcome: Result<Exit, Refusal>) -> Exit {
         let mut status = self.status();
-        status.erase();
         status.has_ended = true;
         let exit = outcome.unwrap_or_else(Refusal::tell);
         let ending = console::ending(exit, self.0.started, Timestamp::now(), &self.0.zone);
@@ -129,14 +135,6 @@ impl Console {
     }
 
     fn status(&self) -> MutexGuard<'_, Status> {
-        self.0.status.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Status {
-    fn erase(&mut self) {
-        if std::mem::take(&mut self.is_drawn) {
-            let _ = write!(io::stderr(), "\r{:WIDTH$}\r", "");
-        }
+        host::lock(&self.0.status)
     }
 }
