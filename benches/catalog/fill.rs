@@ -1,55 +1,83 @@
-//! Makes a year's history out of copies of one real execution.
+//! Makes a long history out of copies of one real execution.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::Path;
 
 use model::{ExecutionId, Status};
 use rusqlite::Connection;
 
 use crate::Result;
+use crate::fleet::{self, Fleet};
+use crate::workload::Workload;
 
-pub const EXECUTIONS: i64 = 1_000_000;
-/// All of it is inside the default retention window.
-pub const DAYS: i64 = 360;
 const MESSAGES_EACH: i64 = 10;
-const LONG_LOG: i64 = 100_000;
-const MICROSECONDS_APART: i64 = DAYS * 86_400_000_000 / EXECUTIONS;
+
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub executions: i64,
+    pub days: i64,
+    /// The messages of the newest execution, which has failed.
+    pub long_log: i64,
+}
 
 pub struct History {
     pub messages: i64,
     model: i64,
+    size: Size,
 }
 
 impl History {
     /// The execution that ran so many days ago.
     pub fn aged(&self, days: i64) -> ExecutionId {
-        ExecutionId(self.model + EXECUTIONS - EXECUTIONS * days / DAYS)
+        let all = self.size.executions;
+        ExecutionId(self.model + all - all * days / self.size.days)
     }
 
-    pub fn with_long_log(&self) -> ExecutionId {
-        self.aged(0)
+    /// `USUAL` stands for an execution with ten messages, and `LONG` for the one with the long log.
+    pub fn with_ids(&self, text: &str) -> String {
+        text.replace("USUAL", &self.aged(self.size.days / 3).to_string())
+            .replace("LONG", &self.aged(0).to_string())
     }
 }
 
-pub fn fill(file: &Path, ExecutionId(model): ExecutionId) -> Result<History> {
+/// Leaves a stopped master whose catalog has one real execution, and no worker.
+pub async fn run_once(folder: &Path) -> Result<ExecutionId> {
+    let fleet = Fleet::start(folder, &Workload::Package.prepare(folder)?).await?;
+    let request = Workload::Package.request(folder, 0);
+    let execution = fleet.api.start(&request, "model").await?;
+    fleet.wait_for_end(execution).await?;
+    for worker in fleet.api.workers().await? {
+        fleet.api.delete_worker(&worker.id.to_string()).await?;
+    }
+    drop(fleet);
+    for number in 0..fleet::WORKERS {
+        fs::remove_dir_all(folder.join(format!("worker-{number}")))?;
+    }
+    fs::remove_file(folder.join("master/address"))?;
+    Ok(execution)
+}
+
+pub fn fill(file: &Path, ExecutionId(model): ExecutionId, size: Size) -> Result<History> {
+    let executions = size.executions;
+    let microseconds_apart = size.days * 86_400_000_000 / executions;
     let connection = Connection::open(file)?;
     connection.execute_batch(&format!(
         "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF;
          PRAGMA cache_size = -200000; PRAGMA temp_store = MEMORY;
          BEGIN;
          CREATE TEMP TABLE copies (n INTEGER PRIMARY KEY);
-         WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT {EXECUTIONS})
+         WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT {executions})
          INSERT INTO copies SELECT n FROM numbers;"
     ))?;
     let id = format!("{model} + n");
     // The newest ended an hour ago.
-    let age = format!("3600000000 + ({EXECUTIONS} - n) * {MICROSECONDS_APART}");
+    let age = format!("3600000000 + ({executions} - n) * {microseconds_apart}");
     let copier = Copier {
         connection: &connection,
         model,
         id: &id,
         age: &age,
-        copies: EXECUTIONS,
+        copies: executions,
     };
     copier.copy("operations", "operation_id", 1)?;
     for table in ["attempts", "execution_parameters", "executable_statistics"] {
@@ -58,11 +86,12 @@ pub fn fill(file: &Path, ExecutionId(model): ExecutionId) -> Result<History> {
     let mut history = History {
         messages: copier.copy("events", "execution_id", MESSAGES_EACH)?,
         model,
+        size,
     };
     let long_log = Copier {
-        id: &history.with_long_log().to_string(),
+        id: &history.aged(0).to_string(),
         age: "3600000000 - n * 1000",
-        copies: LONG_LOG / MESSAGES_EACH,
+        copies: size.long_log / MESSAGES_EACH,
         ..copier
     };
     history.messages += long_log.copy("events", "execution_id", MESSAGES_EACH)?;

@@ -16,11 +16,7 @@ mod rest;
 mod workload;
 
 use std::error::Error;
-use std::fs;
-use std::path::Path;
 use std::time::Instant;
-
-use model::ExecutionId;
 
 use figures::is_chosen;
 use fleet::Fleet;
@@ -28,16 +24,23 @@ use workload::Workload;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
+/// All of it is inside the default retention window.
+const SIZE: fill::Size = fill::Size {
+    executions: 1_000_000,
+    days: 360,
+    long_log: 100_000,
+};
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let scratch = fleet::scratch_folder()?;
     let folder = scratch.path();
-    let model = run_once(folder).await?;
+    let model = fill::run_once(folder).await?;
     let began = Instant::now();
-    let history = fill::fill(&folder.join("master/catalog.db"), model)?;
+    let history = fill::fill(&folder.join("master/catalog.db"), model, SIZE)?;
     println!(
         "{} executions and {} messages, stored in {:.0} s.",
-        fill::EXECUTIONS,
+        SIZE.executions,
         history.messages,
         began.elapsed().as_secs_f64()
     );
@@ -54,21 +57,4 @@ async fn main() -> Result<()> {
     } else {
         Err(format!("too slow: {}", misses.join("; ")).into())
     }
-}
-
-/// Leaves a stopped master whose catalog has one real execution, and no worker.
-async fn run_once(folder: &Path) -> Result<ExecutionId> {
-    let fleet = Fleet::start(folder, &Workload::Package.prepare(folder)?).await?;
-    let request = Workload::Package.request(folder, 0);
-    let execution = fleet.api.start(&request, "model").await?;
-    fleet.wait_for_end(execution).await?;
-    for worker in fleet.api.workers().await? {
-        fleet.api.delete_worker(&worker.id.to_string()).await?;
-    }
-    drop(fleet);
-    for number in 0..fleet::WORKERS {
-        fs::remove_dir_all(folder.join(format!("worker-{number}")))?;
-    }
-    fs::remove_file(folder.join("master/address"))?;
-    Ok(execution)
 }

@@ -60,22 +60,18 @@ const QUERIES: &[&str] = &[
 
 /// Returns those that took too long.
 pub async fn measure(fleet: &Fleet, history: &History) -> Result<Vec<String>> {
-    let with_ids = |text: &str| {
-        text.replace("USUAL", &history.aged(100).to_string())
-            .replace("LONG", &history.with_long_log().to_string())
-    };
     let rest = Rest::new(fleet)?;
     // Opens the connection.
     rest.get("master").await?;
     println!("\n first, ms  median, ms   rows");
     let mut misses = Vec::new();
     for path in PATHS {
-        let real = with_ids(path);
+        let real = history.with_ids(path);
         misses.extend(time(&format!("GET {path}"), async || rest.get(&real).await).await?);
     }
     for rest_of_query in QUERIES {
         let sql = format!("SELECT TOP 50 * FROM catalog.{rest_of_query}");
-        let real = with_ids(&sql);
+        let real = history.with_ids(&sql);
         misses.extend(time(&sql, async || query(fleet, &real).await).await?);
     }
     Ok(misses)

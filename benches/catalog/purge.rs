@@ -7,13 +7,13 @@ use jiff::{SignedDuration, Timestamp};
 use model::api::ExecutionFilter;
 use tokio::time::sleep;
 
-use crate::Result;
 use crate::figures::percentiles;
-use crate::fill::{DAYS, EXECUTIONS, History};
+use crate::fill::History;
 use crate::fleet::Fleet;
 use crate::workload::Workload;
+use crate::{Result, SIZE};
 
-const KEPT_DAYS: i64 = DAYS - 11;
+const KEPT_DAYS: i64 = SIZE.days - 11;
 const IDLE_STARTS: usize = 300;
 const PURGE_STARTS: usize = 900;
 /// Longer than the master waits after a property has changed.
@@ -64,7 +64,7 @@ pub async fn measure(fleet: &Fleet, history: &History) -> Result<Vec<String>> {
     }
     println!(
         "\nA purge of {} executions took {:.0} s, and the files from {size_before:.0} MB to {:.0} MB.",
-        EXECUTIONS * (DAYS - KEPT_DAYS - 1) / DAYS,
+        SIZE.executions * (SIZE.days - KEPT_DAYS - 1) / SIZE.days,
         purge_time.as_secs_f64(),
         megabytes(fleet)?
     );
