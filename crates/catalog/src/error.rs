@@ -47,10 +47,15 @@ pub enum Error {
     #[error("a value stored in the catalog is damaged; restore the catalog from a backup")]
     Damaged(#[from] serde_json::Error),
 
-    #[error(transparent)]
-    Sql(#[from] mssql::Error),
+    #[error("{}{}", .0, setting_for(.0))]
+    Sql(mssql::Error),
     #[error("another master is active on this SSISDB; this one stands by")]
     Standby,
+    #[error(
+        "this master is no longer the active one: another has taken over, or the worker \
+         \"scaleout queue\" was deleted"
+    )]
+    Deposed,
     #[error(
         "the login is not in the role ssis_admin of this database; check that it is SSISDB, and \
          add the login's user with ALTER ROLE ssis_admin ADD MEMBER"
@@ -63,24 +68,40 @@ pub enum Error {
     Mismatch(Vec<String>),
     #[error("SSISDB's answer is not as in SQL Server 2019: {0}")]
     Unexpected(String),
-    #[error("another task came first in SSISDB's queue")]
-    Overtaken,
+}
+
+impl From<mssql::Error> for Error {
+    fn from(error: mssql::Error) -> Self {
+        Self::Sql(error)
+    }
+}
+
+/// The cures for these name keywords, which a master that has only a server's name cannot give.
+fn setting_for(error: &mssql::Error) -> &'static str {
+    use mssql::Error::{ConnectTimeout, NoEncryption, NoIntegratedSecurity, UntrustedCertificate};
+    match error {
+        NoIntegratedSecurity | NoEncryption { .. } | UntrustedCertificate { .. } => {
+            ". A master takes a connection string in SqlConnectionString"
+        }
+        ConnectTimeout { .. } => " (with a master's SqlServerName, SqlConnectionTimeoutInSecs)",
+        _ => "",
+    }
 }
 
 impl Error {
     /// Whether waiting may cure it, as when the master starts before SQL Server.
     pub fn may_pass(&self) -> bool {
-        use mssql::Error::{ConnectTimeout, Lost, Server, Timeout, Unreachable};
+        use mssql::Error::{Lost, Server, Timeout};
         /// A deadlock, a lock's time-out, and a master key that has yet to be opened after a failover.
         const PASSING: [u32; 3] = [1205, 1222, 15581];
         /// From this severity the fault is the server's, such as a full log or too little memory.
         const SERVERS_FAULT: u8 = 17;
         match self {
-            Self::Standby
-            | Self::Sql(Unreachable { .. } | ConnectTimeout { .. } | Lost(_) | Timeout) => true,
+            Self::Standby | Self::Deposed | Self::Sql(Lost(_) | Timeout) => true,
             Self::Sql(Server(said)) => {
                 PASSING.contains(&said.number) || said.class >= SERVERS_FAULT
             }
+            Self::Sql(error) => error.is_absence(),
             _ => false,
         }
     }

@@ -4,13 +4,18 @@ use std::time::Duration;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const AUTHENTICATION_CURE: &str = match cfg!(windows) {
+    true => "Check that this account belongs to a domain that the server trusts",
+    false => "Get a ticket with kinit, and name the server as its MSSQLSvc principal does",
+};
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("the connection string {0}")]
     ConnectionString(String),
     #[error(
-        "this build cannot use Windows authentication here. Give a SQL login (User ID and \
-         Password), or build with `--features kerberos` and get a ticket with kinit"
+        "this build cannot use Windows authentication here. Give a connection string with a SQL \
+         login (User ID and Password), or build with `--features kerberos` and get a ticket with kinit"
     )]
     NoIntegratedSecurity,
     #[error("cannot read the certificate file {}: {reason}", path.display())]
@@ -50,8 +55,12 @@ pub enum Error {
         server: String,
         message: Box<ServerMessage>,
     },
-    #[error("Windows authentication to SQL Server {server} failed: {reason}")]
+    #[error(
+        "Windows authentication to SQL Server {server} failed: {reason}. {AUTHENTICATION_CURE}"
+    )]
     Authentication { server: String, reason: String },
+    #[error("{}. Its Failover Partner failed too: {}", .0[0], .0[1])]
+    NeitherPartner(Box<[Error; 2]>),
     /// The connection is still good, unless the error's class is 20 or more.
     #[error("{0}")]
     Server(Box<ServerMessage>),
@@ -83,6 +92,16 @@ impl Error {
     /// The server's error number.
     pub fn number(&self) -> Option<u32> {
         self.server().map(|message| message.number)
+    }
+
+    /// Whether no server was there to ask.
+    pub fn is_absence(&self) -> bool {
+        match self {
+            Self::Unreachable { .. } | Self::ConnectTimeout { .. } => true,
+            // The other may be a mirror that has yet to take over.
+            Self::NeitherPartner(both) => both.iter().any(Self::is_absence),
+            _ => false,
+        }
     }
 
     /// Whether the connection that it came from is of no more use.

@@ -8,6 +8,7 @@ mod connect;
 mod error;
 mod keywords;
 mod pool;
+mod race;
 pub mod session;
 mod target;
 #[cfg(test)]

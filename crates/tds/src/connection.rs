@@ -19,7 +19,7 @@ use crate::packet::{self, kind, status};
 use crate::response::Outlet;
 use crate::server::Server;
 use crate::session::{self, Request};
-use crate::{login, token};
+use crate::{Progress, login, token};
 
 /// A session parses nested SQL by recursion. Pages that it does not touch cost nothing.
 pub const STACK_BYTES: usize = 16 << 20;
@@ -56,7 +56,7 @@ async fn log_in(server: &Server, socket: TcpStream) -> Result<(TlsStream<TcpStre
     let (kind::LOGIN, message) = packet::read_small(&mut stream).await? else {
         return Err(Error::Malformed("a login was expected"));
     };
-    match open_session(server, &offer, &message).await {
+    match open_session(server, &mut stream, &offer, &message).await {
         Ok((welcome, link)) => {
             packet::write(&mut stream, kind::RESPONSE, &welcome).await?;
             Ok((stream, link))
@@ -74,13 +74,44 @@ async fn log_in(server: &Server, socket: TcpStream) -> Result<(TlsStream<TcpStre
     }
 }
 
-async fn open_session(server: &Server, offer: &Offer, message: &[u8]) -> Result<(Vec<u8>, Link)> {
+/// Exchanges tokens until the gate knows who the client is.
+async fn authenticate(
+    server: &Server,
+    stream: &mut TlsStream<TcpStream>,
+    first: &[u8],
+) -> Result<String> {
+    let mut acceptor = server.gate.acceptor().ok_or_else(login::only_sql_logins)?;
+    let mut progress = acceptor.step(first);
+    loop {
+        let Progress { reply, user } = progress.map_err(Error::Refused)?;
+        if !reply.is_empty() {
+            packet::write(stream, kind::RESPONSE, &token::sspi(&reply)).await?;
+        }
+        if let Some(user) = user {
+            return Ok(user);
+        }
+        let (kind::SSPI, next) = packet::read_small(stream).await? else {
+            return Err(Error::Malformed("an SSPI message was expected"));
+        };
+        progress = acceptor.step(&next);
+    }
+}
+
+async fn open_session(
+    server: &Server,
+    stream: &mut TlsStream<TcpStream>,
+    offer: &Offer,
+    message: &[u8],
+) -> Result<(Vec<u8>, Link)> {
     if offer.wants_mars {
         return Err(Error::unsupported(
             "Multiple active result sets (MARS) are not supported. Remove MARS_Connection or MultipleActiveResultSets from the connection string.",
         ));
     }
-    let (login, terms) = login::parse(message)?;
+    let (mut login, terms, first_token) = login::parse(message)?;
+    if login.is_integrated {
+        login.user = authenticate(server, stream, first_token).await?;
+    }
     let seat = server.seats.clone().try_acquire_owned().map_err(|_| {
         let text = format!(
             "The server has its limit of {} connections. Close one, or try again later.",
@@ -94,9 +125,15 @@ async fn open_session(server: &Server, offer: &Offer, message: &[u8]) -> Result<
     let gate = server.gate.clone();
     let serve = move || {
         let _seat = seat;
+        let route = gate.route(&login);
         match gate.login(login) {
             Ok((mut session, database)) => {
-                if verdict.send(Ok(token::welcome(terms, &database))).is_ok() {
+                let stays = route.is_none();
+                if verdict
+                    .send(Ok(token::welcome(terms, &database, route)))
+                    .is_ok()
+                    && stays
+                {
                     session::run(
                         session.as_mut(),
                         inbox,

@@ -28,6 +28,7 @@ use rustls::ServerConfig;
 use tokio::net::TcpListener;
 
 /// What a client says of itself. It has no `Debug`, so that the password reaches no log.
+#[derive(Default)]
 pub struct Login {
     pub user: String,
     pub password: String,
@@ -35,12 +36,38 @@ pub struct Login {
     pub database: String,
     pub client_host: String,
     pub application: String,
+    /// It means only to read.
+    pub read_only: bool,
+    /// An [`Acceptor`] has vouched for `user`, and there is no password.
+    pub is_integrated: bool,
+}
+
+/// The server's side of one Windows login, which is an exchange of tokens.
+pub trait Acceptor: Send {
+    fn step(&mut self, token: &[u8]) -> Result<Progress, Message>;
+}
+
+pub struct Progress {
+    /// A token for the client, unless it is empty.
+    pub reply: Vec<u8>,
+    /// Who the client is, once it has proved that.
+    pub user: Option<String>,
 }
 
 pub trait Gate: Send + Sync {
     /// The client's session, and the database that it starts in. It may block: this call and all of
     /// the session's are made on a thread that is the connection's own, outside any runtime.
     fn login(&self, login: Login) -> Result<(Box<dyn Session>, String), Message>;
+
+    /// Without one, Windows logins are refused.
+    fn acceptor(&self) -> Option<Box<dyn Acceptor>> {
+        None
+    }
+
+    /// The host and port to which the client is sent on, if its login succeeds.
+    fn route(&self, _login: &Login) -> Option<(String, u16)> {
+        None
+    }
 }
 
 /// Serves until it is dropped, which closes every connection and cancels their requests.

@@ -17,6 +17,7 @@ const LARGEST_PACKET: usize = 16383;
 const SMALLEST_PACKET: usize = 512;
 
 const INTEGRATED_SECURITY: u8 = 0x80;
+const READ_ONLY_INTENT: u8 = 0x20;
 const CHANGE_PASSWORD: u8 = 0x01;
 const HAS_EXTENSIONS: u8 = 0x10;
 const FEDERATED_AUTHENTICATION: u8 = 0x02;
@@ -29,7 +30,14 @@ pub struct Terms {
     pub packet_size: usize,
 }
 
-pub fn parse(message: &[u8]) -> Result<(Login, Terms)> {
+pub fn only_sql_logins() -> Error {
+    Error::unsupported(
+        "Windows and Microsoft Entra logins are not supported. Use SQL Server authentication, with any user name and a token as the password.",
+    )
+}
+
+/// Also gives the first token of a Windows login.
+pub fn parse(message: &[u8]) -> Result<(Login, Terms, &[u8])> {
     let mut fixed = Reader(message);
     let _length = fixed.u32()?;
     let version = match fixed.u32()? {
@@ -46,7 +54,7 @@ pub fn parse(message: &[u8]) -> Result<(Login, Terms)> {
         size => size.clamp(SMALLEST_PACKET, LARGEST_PACKET),
     };
     let _program_process_and_connection = fixed.take(12)?;
-    let [_, security_flags, _, extension_flags] = fixed.array()?;
+    let [_, security_flags, type_flags, extension_flags] = fixed.array()?;
     let _time_zone_and_locale = fixed.take(8)?;
 
     let mut field = |unit_bytes: usize| -> Result<&[u8]> {
@@ -59,6 +67,13 @@ pub fn parse(message: &[u8]) -> Result<(Login, Terms)> {
     let (client_host, user, password, application) = (field(2)?, field(2)?, field(2)?, field(2)?);
     let (_server, extension, _library, _language) = (field(2)?, field(1)?, field(2)?, field(2)?);
     let database = field(2)?;
+    let is_integrated = security_flags & INTEGRATED_SECURITY != 0;
+    let mut token = &[][..];
+    if is_integrated {
+        let _client_id = fixed.take(6)?;
+        let (offset, length) = (fixed.u16()?, fixed.u16()?);
+        token = at(message, offset.into())?.take(length.into())?;
+    }
 
     let is_federated = extension_flags & HAS_EXTENSIONS != 0
         && !extension.is_empty()
@@ -66,10 +81,8 @@ pub fn parse(message: &[u8]) -> Result<(Login, Terms)> {
             at(message, Reader(extension).u32()? as usize)?,
             FEDERATED_AUTHENTICATION,
         )?;
-    if is_federated || security_flags & INTEGRATED_SECURITY != 0 {
-        return Err(Error::unsupported(
-            "Windows and Microsoft Entra logins are not supported. Use SQL Server authentication, with any user name and a token as the password.",
-        ));
+    if is_federated {
+        return Err(only_sql_logins());
     }
     if extension_flags & CHANGE_PASSWORD != 0 {
         return Err(Error::unsupported(
@@ -86,6 +99,8 @@ pub fn parse(message: &[u8]) -> Result<(Login, Terms)> {
         database: decode(UTF_16LE, database)?,
         client_host: decode(UTF_16LE, client_host)?,
         application: decode(UTF_16LE, application)?,
+        read_only: type_flags & READ_ONLY_INTENT != 0,
+        is_integrated,
     };
     Ok((
         login,
@@ -93,6 +108,7 @@ pub fn parse(message: &[u8]) -> Result<(Login, Terms)> {
             version,
             packet_size,
         },
+        token,
     ))
 }
 

@@ -16,6 +16,7 @@ pub mod kind {
     pub const BULK_LOAD: u8 = 0x07;
     pub const TRANSACTION: u8 = 0x0E;
     pub const LOGIN: u8 = 0x10;
+    pub const SSPI: u8 = 0x11;
     pub const PRELOGIN: u8 = 0x12;
 }
 

@@ -22,6 +22,7 @@ const RETURN_VALUE: u8 = 0xAC;
 const LOGIN_ACK: u8 = 0xAD;
 pub const ROW: u8 = 0xD1;
 const CHANGE: u8 = 0xE3;
+const SSPI: u8 = 0xED;
 pub const DONE: u8 = 0xFD;
 pub const DONE_PROCEDURE: u8 = 0xFE;
 pub const DONE_IN_PROCEDURE: u8 = 0xFF;
@@ -42,6 +43,7 @@ pub mod change {
     pub const COMMIT: u8 = 9;
     pub const ROLLBACK: u8 = 10;
     pub const RESET: u8 = 18;
+    pub const ROUTING: u8 = 20;
 }
 
 #[derive(Clone, Copy)]
@@ -71,7 +73,7 @@ impl Done {
 }
 
 /// The whole answer to a login that succeeds.
-pub fn welcome(terms: Terms, database: &str) -> Vec<u8> {
+pub fn welcome(terms: Terms, database: &str, route: Option<(String, u16)>) -> Vec<u8> {
     const TRANSACT_SQL: u8 = 1;
     let mut out = Vec::new();
     put_text_change(&mut out, change::DATABASE, database, "");
@@ -85,7 +87,24 @@ pub fn welcome(terms: Terms, database: &str) -> Vec<u8> {
     });
     let size = terms.packet_size.to_string();
     put_text_change(&mut out, change::PACKET_SIZE, &size, &size);
+    if let Some((host, port)) = route {
+        const TCP: u8 = 0;
+        let mut address = [&[TCP][..], &port.to_le_bytes()].concat();
+        put_text(&mut address, &host, 2, u8::MAX.into());
+        put_sized(&mut out, CHANGE, |body| {
+            body.push(change::ROUTING);
+            put_counted(body, &address, 2);
+            put_counted(body, &[], 2);
+        });
+    }
     Done::new(DONE, 0).put(&mut out);
+    out
+}
+
+/// The server's turn in a Windows login.
+pub fn sspi(token: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    put_sized(&mut out, SSPI, |body| body.extend_from_slice(token));
     out
 }
 

@@ -7,9 +7,9 @@ use sqlparser::tokenizer::Token;
 use tsql::extension::{Frame, ObjectName, Parser, Request, Scope, Site, Step};
 use tsql::query::TableId;
 
-use crate::Result;
 use crate::connection::{Connection, denied, invalid_object};
 use crate::faults::BULK_LOAD;
+use crate::{Result, locked};
 
 #[derive(Clone)]
 pub struct BulkInsert {
@@ -17,6 +17,7 @@ pub struct BulkInsert {
     pub columns: Vec<String>,
     pub checks_constraints: bool,
     pub keeps_nulls: bool,
+    pub fires_triggers: bool,
 }
 
 impl Connection {
@@ -28,17 +29,14 @@ impl Connection {
         } else {
             Vec::new()
         };
-        let (mut checks_constraints, mut keeps_nulls) = (false, false);
-        for option in options {
+        let [mut checks_constraints, mut keeps_nulls, mut fires_triggers] = [false; 3];
+        for option in &options {
             match &*option.to_uppercase() {
                 "CHECK_CONSTRAINTS" => checks_constraints = true,
                 "KEEP_NULLS" => keeps_nulls = true,
-                // Nothing has a trigger, and a writer always has the whole table.
-                "FIRE_TRIGGERS"
-                | "TABLOCK"
-                | "ORDER"
-                | "ROWS_PER_BATCH"
-                | "KILOBYTES_PER_BATCH" => {}
+                "FIRE_TRIGGERS" => fires_triggers = true,
+                // A writer always has the whole table, and no table has an order.
+                "TABLOCK" | "ORDER" | "ROWS_PER_BATCH" | "KILOBYTES_PER_BATCH" => {}
                 _ => {
                     return Err(Message::error(
                         102,
@@ -52,6 +50,7 @@ impl Connection {
             columns,
             checks_constraints,
             keeps_nulls,
+            fires_triggers,
         };
         self.emit(parser, move |connection, request, frame| {
             let (engine, context) = (
@@ -59,6 +58,7 @@ impl Connection {
                 &Scope::new(request.session, frame),
             );
             connection.with_target(&insert, Site { engine, context }, |_| Ok(0))?;
+            *locked(&connection.server.load_options) = options.clone();
             connection.state().bulk_insert = Some(insert.clone());
             Ok(())
         });
@@ -94,6 +94,11 @@ impl Connection {
                 &|| insert.store(table, rows, site),
             )
         })?;
+        let fired = insert
+            .fires_triggers
+            .then(|| self.fire_triggers(request, frame));
+        self.state().inserted = None;
+        fired.transpose()?;
         request.done(StatementKind::Insert, count);
         request.record(count, 0);
         Ok(())

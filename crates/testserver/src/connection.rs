@@ -50,6 +50,8 @@ pub struct State {
     /// Of the table that a query last named.
     pub last_named: Option<Arc<Definition>>,
     pub bulk_insert: Option<BulkInsert>,
+    /// The rows that a bulk load has just added to a table with a trigger.
+    pub inserted: Option<Table>,
     pub return_code: Option<i32>,
     pub loses_reply: bool,
 }
@@ -275,6 +277,12 @@ impl Extension for Connection {
     }
 
     fn table(&self, parts: &[&str], site: Site) -> Result<Option<TableId>> {
+        let inserted = self.state().inserted.clone();
+        if let ([name], Some(table)) = (parts, inserted)
+            && name.eq_ignore_ascii_case("inserted")
+        {
+            return self.scrap(name, &table, site).map(Some);
+        }
         let missing = || invalid_object(&parts.join("."));
         let name = self
             .resolve(parts, site.context.database())
@@ -317,6 +325,9 @@ impl Extension for Connection {
         site: Site,
         make: &dyn Fn() -> Result<u64>,
     ) -> Result<u64> {
+        if kind == StatementKind::Insert && self.has_trigger(table) {
+            return Err(tsql::value::unsupported("An INSERT that fires a trigger"));
+        }
         self.change_rows(table, kind, true, site, make)
     }
 

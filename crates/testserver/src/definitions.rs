@@ -37,6 +37,8 @@ impl Connection {
             self.parse_table(parser)?;
         } else if parser.sees_index() && !names_temporary(parser, "ON") {
             self.parse_index(parser)?;
+        } else if parser.takes(&["TRIGGER"]) {
+            self.parse_trigger(parser)?;
         } else if parser.takes(&["VIEW"]) {
             self.parse_view(parser, replaces)?;
         } else if parser.takes_any(&["PROCEDURE", "PROC"]) {
@@ -75,7 +77,7 @@ impl Connection {
     }
 
     /// Puts what `make` gives in the place of whatever has the name.
-    fn define(
+    pub fn define(
         &self,
         name: &ObjectName,
         request: &mut Request<'_>,
@@ -148,6 +150,7 @@ impl Connection {
                 columns: made.columns.clone(),
                 keys: made.keys.clone(),
                 violations: violations.clone(),
+                triggers: Vec::new(),
             };
             Ok(Object::Table(Arc::new(Table::empty(Arc::new(definition)))))
         });

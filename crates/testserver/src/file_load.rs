@@ -191,6 +191,7 @@ impl FileLoad {
                 .collect(),
             checks_constraints: self.option("CHECK_CONSTRAINTS").is_some(),
             keeps_nulls: self.option("KEEPNULLS").is_some(),
+            fires_triggers: self.option("FIRE_TRIGGERS").is_some(),
         };
         connection.insert_all(&insert, &rows, request, frame)
     }

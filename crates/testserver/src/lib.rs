@@ -3,6 +3,7 @@
 //! It is not SQL Server. Readers see what was last committed and never wait. A table has one writer
 //! at a time, and all of SSISDB counts as one table. Every call here panics if it fails.
 
+mod browser;
 mod bulk;
 mod calls;
 mod connection;
@@ -22,7 +23,10 @@ mod ssisdb;
 mod statements;
 mod store;
 mod system;
+mod triggers;
+mod windows_login;
 
+use std::net::Ipv4Addr;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -31,6 +35,7 @@ use std::time::Duration;
 pub use faults::{BEFORE_STOP_ID, BULK_LOAD, EVERY_REQUEST, Fault, Pause};
 use listener::Listener;
 use model::sql::{Length, Message, SqlType, SqlValue};
+pub use server::Replica;
 use server::Server;
 use store::Object;
 
@@ -60,26 +65,55 @@ pub struct TestServer {
 impl TestServer {
     /// With the databases `master`, `Scratch` and `SSISDB`.
     pub fn start() -> Self {
+        Self::start_on(Ipv4Addr::LOCALHOST)
+    }
+
+    /// On a loopback address of its own, since a host has room for only one SQL Server Browser.
+    pub fn start_apart() -> Self {
+        let [a, b, c, ..] = uuid::Uuid::new_v4()
+            .into_bytes()
+            .map(|byte| byte.clamp(1, 254));
+        Self::start_on(Ipv4Addr::new(127, a, b, c))
+    }
+
+    fn start_on(host: Ipv4Addr) -> Self {
         let server = Arc::new(Server::new());
-        let listener = Listener::start(server.clone()).expect("the test server cannot listen");
+        let listener =
+            Listener::start(server.clone(), host).expect("the test server cannot listen");
         let started = Self { server, listener };
         started.server.store.commit(ssisdb::procedures());
         started.execute(SSISDB, ssisdb::SCHEMA);
         started
     }
 
+    /// Starts a SQL Server Browser that knows the server by this name, and misses so many requests.
+    pub fn name_instance(&self, name: &str, lost_requests: usize) {
+        let started = self.listener.browse(name, lost_requests);
+        started.expect("SQL Server Browser's port is taken");
+    }
+
+    /// For logins from now on.
+    pub fn act_as(&self, replica: Replica) {
+        *locked(&self.server.replica) = replica;
+    }
+
+    pub fn host(&self) -> Ipv4Addr {
+        self.listener.host
+    }
+
     pub fn port(&self) -> u16 {
         self.listener.port
     }
 
-    /// The authority of its certificate, which names `127.0.0.1` and `localhost`.
+    /// The authority of its certificate, which names its address and `localhost`.
     pub fn ca_file(&self) -> &Path {
         &self.listener.ca_file
     }
 
     pub fn connection_string(&self, login: &str, database: &str) -> String {
         format!(
-            "Server=127.0.0.1,{};Database={database};User ID={login};Password={PASSWORD};Encrypt=true;TrustServerCertificateCA={}",
+            "Server={},{};Database={database};User ID={login};Password={PASSWORD};Encrypt=true;TrustServerCertificateCA={}",
+            self.host(),
             self.port(),
             self.ca_file().display()
         )
@@ -141,6 +175,11 @@ impl TestServer {
     /// Of a procedure such as `internal.pull_task`, or of [`BULK_LOAD`].
     pub fn calls(&self, procedure: &str) -> usize {
         self.server.faults.count(procedure)
+    }
+
+    /// The names of the options of the last `INSERT BULK`.
+    pub fn load_options(&self) -> Vec<String> {
+        locked(&self.server.load_options).clone()
     }
 
     /// Returns once their transactions are rolled back and their locks are free.

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::error::Error;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, TcpListener, UdpSocket};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, mpsc};
 use std::{fs, io, thread};
@@ -13,15 +13,16 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 use trust::Authority;
 
-use crate::locked;
 use crate::locks::NAP;
 use crate::server::Server;
 use crate::session::Door;
+use crate::{browser, locked};
 
 /// With a channel that closes when it has ended.
 type Task = (JoinHandle<io::Result<()>>, mpsc::Receiver<Infallible>);
 
 pub struct Listener {
+    pub host: Ipv4Addr,
     pub port: u16,
     pub ca_file: PathBuf,
     socket: TcpListener,
@@ -33,15 +34,16 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub fn start(server: Arc<Server>) -> Result<Self, Box<dyn Error>> {
+    pub fn start(server: Arc<Server>, host: Ipv4Addr) -> Result<Self, Box<dyn Error>> {
         let folder = tempfile::tempdir()?;
         let authority = Authority::open_or_create(folder.path())?;
-        let identity = authority.server_identity(&["localhost".into(), "127.0.0.1".into()])?;
+        let identity = authority.server_identity(&["localhost".into(), host.to_string()])?;
         let ca_file = folder.path().join("authority.pem");
         fs::write(&ca_file, authority.certificate().to_pem())?;
-        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        let socket = TcpListener::bind((host, 0))?;
         socket.set_nonblocking(true)?;
         let listener = Self {
+            host,
             port: socket.local_addr()?.port(),
             ca_file,
             socket,
@@ -58,6 +60,15 @@ impl Listener {
         };
         listener.come_up();
         Ok(listener)
+    }
+
+    pub fn browse(&self, instance: &str, lost: usize) -> io::Result<()> {
+        let socket = UdpSocket::bind((self.host, browser::PORT))?;
+        socket.set_nonblocking(true)?;
+        if let Some(runtime) = &self.runtime {
+            runtime.spawn(browser::serve(socket, instance.to_owned(), self.port, lost));
+        }
+        Ok(())
     }
 
     pub fn come_up(&self) {

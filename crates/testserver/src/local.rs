@@ -16,8 +16,7 @@ pub fn run(server: &Arc<Server>, database: &str, batch: &str) -> Result<Vec<Stri
         user: SYSADMIN.to_owned(),
         password: PASSWORD.to_owned(),
         database: database.to_owned(),
-        client_host: String::new(),
-        application: String::new(),
+        ..tds::Login::default()
     };
     let mut lines = Lines::default();
     Session::open(server, login, false)?.batch(batch, &mut lines);

@@ -1,7 +1,8 @@
 //! A test server for checks that are not Rust tests.
 //!
-//! It runs each argument as a batch, prints its port, login and password on one line, and serves
-//! until its standard input is closed.
+//! It runs each argument as a batch, except that `--instance=NAME` starts a SQL Server Browser. It
+//! prints its port, login, password and authority's file on one line, and serves until its standard
+//! input is closed.
 
 use std::io::{self, Write};
 
@@ -9,9 +10,13 @@ use scaleout_testserver::{PASSWORD, SYSADMIN, TestServer};
 
 fn main() -> io::Result<()> {
     let server = TestServer::start();
-    for batch in std::env::args().skip(1) {
-        server.execute("master", &batch);
+    for argument in std::env::args().skip(1) {
+        match argument.strip_prefix("--instance=") {
+            Some(name) => server.name_instance(name, 0),
+            None => server.execute("master", &argument),
+        }
     }
-    writeln!(io::stdout(), "{} {SYSADMIN} {PASSWORD}", server.port())?;
+    let (port, authority) = (server.port(), server.ca_file().display());
+    writeln!(io::stdout(), "{port} {SYSADMIN} {PASSWORD} {authority}")?;
     io::copy(&mut io::stdin(), &mut io::sink()).map(drop)
 }

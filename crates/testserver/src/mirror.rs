@@ -69,6 +69,13 @@ impl Connection {
         Ok(id)
     }
 
+    pub fn has_trigger(&self, id: TableId) -> bool {
+        let state = self.state();
+        let mut mirrors = state.mirrors.values();
+        !state.is_changing
+            && mirrors.any(|mirror| mirror.id == id && !mirror.holds.definition.triggers.is_empty())
+    }
+
     /// A copy for one request.
     pub fn scrap(&self, name: &str, table: &Table, site: Site) -> Result<TableId> {
         let id = site
@@ -158,6 +165,10 @@ impl Connection {
                     rows.push((id, values.into()));
                 }
             }
+        }
+        if appends && !before.definition.triggers.is_empty() {
+            let (definition, rows) = (before.definition.clone(), rows.clone());
+            self.state().inserted = Some(Table { definition, rows });
         }
         self.edit(key, |table| {
             if appends {

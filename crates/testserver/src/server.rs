@@ -28,6 +28,22 @@ pub struct Server {
     /// What new sessions begin with.
     pub isolation: Mutex<Isolation>,
     pub clock_lead: Mutex<Duration>,
+    pub replica: Mutex<Replica>,
+    /// Those of the last `INSERT BULK`, by name.
+    pub load_options: Mutex<Vec<String>>,
+}
+
+/// Its part in an availability group or a mirroring session, for every database that a login names.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub enum Replica {
+    #[default]
+    Alone,
+    /// It sends a login that means only to read on to this host and port.
+    Primary(String, u16),
+    /// It admits only logins that mean only to read.
+    Secondary,
+    /// It admits none.
+    Mirror,
 }
 
 impl Server {
@@ -43,6 +59,8 @@ impl Server {
             master_is_admin: AtomicBool::new(true),
             isolation: Mutex::default(),
             clock_lead: Mutex::default(),
+            replica: Mutex::default(),
+            load_options: Mutex::default(),
         }
     }
 

@@ -13,17 +13,56 @@ use tsql::{Called, Procedure, Procedures};
 
 use crate::connection::{Connection, Inner};
 use crate::faults::{EVERY_REQUEST, hang_up};
-use crate::server::Server;
-use crate::{MASTER, PASSWORD, Result, SYSADMIN, locked};
+use crate::server::{Replica, Server};
+use crate::{MASTER, PASSWORD, Result, SYSADMIN, locked, windows_login};
 
 pub struct Door(pub Arc<Server>);
 
 impl tds::Gate for Door {
     fn login(&self, login: tds::Login) -> Result<(Box<dyn model::sql::Session>, String)> {
+        let replica = locked(&self.0.replica).clone();
+        match replica {
+            _ if login.database.is_empty() => {}
+            Replica::Mirror => return Err(cannot_open(&login.database)),
+            Replica::Secondary if !login.read_only => {
+                return Err(refusal(
+                    978,
+                    "The database is open only to connections whose application intent is read only.",
+                ));
+            }
+            _ => {}
+        }
         let session = Session::open(&self.0, login, true)?;
         let database = session.interpreter.database().to_owned();
         Ok((Box::new(session), database))
     }
+
+    fn acceptor(&self) -> Option<Box<dyn tds::Acceptor>> {
+        Some(Box::new(windows_login::Acceptor::default()))
+    }
+
+    fn route(&self, login: &tds::Login) -> Option<(String, u16)> {
+        match locked(&self.0.replica).clone() {
+            Replica::Primary(host, port) if login.read_only && !login.database.is_empty() => {
+                Some((host, port))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub fn refusal(number: i32, text: impl Into<String>) -> Message {
+    Message {
+        severity: 14,
+        ..Message::error(number, text)
+    }
+}
+
+fn cannot_open(database: &str) -> Message {
+    refusal(
+        4060,
+        format!("Cannot open database \"{database}\" requested by the login. The login failed."),
+    )
 }
 
 pub struct Session {
@@ -33,15 +72,11 @@ pub struct Session {
 
 impl Session {
     pub fn open(server: &Arc<Server>, given: tds::Login, is_remote: bool) -> Result<Self> {
-        let refused = |number, text| Message {
-            severity: 14,
-            ..Message::error(number, text)
-        };
         let known = [SYSADMIN, MASTER]
             .into_iter()
             .find(|name| name.eq_ignore_ascii_case(&given.user));
-        let Some(name) = known.filter(|_| given.password == PASSWORD) else {
-            return Err(refused(
+        let Some(name) = known.filter(|_| given.is_integrated || given.password == PASSWORD) else {
+            return Err(refusal(
                 18456,
                 format!("Login failed for user '{}'.", given.user),
             ));
@@ -73,9 +108,9 @@ impl Session {
             is_remote,
             state: Default::default(),
         }));
-        interpreter.extend(Arc::new(connection.clone()), database).map_err(|_| {
-            refused(4060, format!("Cannot open database \"{database}\" requested by the login. The login failed."))
-        })?;
+        interpreter
+            .extend(Arc::new(connection.clone()), database)
+            .map_err(|_| cannot_open(database))?;
         connection.reset();
         if is_remote {
             server.logins.fetch_add(1, Relaxed);

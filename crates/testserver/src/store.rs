@@ -47,6 +47,8 @@ pub struct Definition {
     pub keys: Vec<Vec<usize>>,
     /// For each `CHECK`, the condition that breaks it, with variables for the columns.
     pub violations: Vec<ast::Expr>,
+    /// The body of each.
+    pub triggers: Vec<String>,
 }
 
 /// By key. `None` for an object that is dropped.

@@ -1,3 +1,4 @@
+use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -68,13 +69,42 @@ fn a_refused_login_and_an_absent_server_are_told_apart_and_a_partner_stands_in()
         open(trusting(&absent)),
         Err(Error::Unreachable { .. })
     ));
-    let partner = format!("Encrypt=False;Failover Partner=127.0.0.1,{}", server.port());
+    let partner = format!(
+        "Encrypt=False;Database=Scratch;Failover Partner=127.0.0.1,{}",
+        server.port()
+    );
     open(target(&absent, &partner)).unwrap();
+    server.act_as(testserver::Replica::Mirror);
+    assert!(open(target(&absent, &partner)).unwrap_err().is_absence());
+}
+
+#[tokio::test]
+async fn of_several_addresses_the_one_that_answers_is_used() {
+    let server = TestServer::start_apart();
+    let [_, a, b, _] = server.host().octets();
+    let others = (1..=254).map(|last| SocketAddr::from(([127, a, b, last], server.port())));
+    let others = others.filter(|other| other.ip() != server.host()).take(120);
+    let silent: Vec<_> = others
+        .map(|other| TcpListener::bind(other).unwrap())
+        .collect();
+    // One after another, 120 take a minute.
+    for (more, count, seconds, connects) in [
+        ("", 1, 50, true),
+        ("MultiSubnetFailover=False", 120, 1, false),
+        ("MultiSubnetFailover=True", 120, 50, true),
+    ] {
+        let target = target(&server, &format!("Encrypt=False;{more}"));
+        let hosts = silent[..count].iter().map(|own| own.local_addr().unwrap());
+        let hosts = hosts.chain([(server.host(), 0).into()]).collect();
+        let opening = crate::connect::open_any(&target, &target.address, hosts);
+        let opened = tokio::time::timeout(Duration::from_secs(seconds), opening).await;
+        assert_eq!(opened.map(Result::unwrap).is_ok(), connects, "{more}");
+    }
 }
 
 #[test]
 fn a_listener_that_says_nothing_runs_into_the_connect_timeout() {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     let mut target =
         Target::parse(&format!("Server=127.0.0.1,{port};UID=u;Encrypt=False")).unwrap();

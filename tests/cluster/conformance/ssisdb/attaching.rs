@@ -70,7 +70,7 @@ fn a_certificate_is_verified_unless_the_string_says_otherwise() {
     assert!(cluster.state().properties.contains_key("LAST_ONLINE_TIME"));
 }
 
-/// A build for Linux has Windows authentication only with Kerberos, which would need a domain.
+/// A build for Linux has no Windows authentication. `cargo xtask interop "Windows login"` makes one.
 #[cfg(not(feature = "kerberos"))]
 #[test]
 fn a_server_or_instance_name_chooses_ssisdb_with_windows_authentication() {
@@ -78,7 +78,14 @@ fn a_server_or_instance_name_chooses_ssisdb_with_windows_authentication() {
         ("SqlServerName", "127.0.0.1,1"),
         ("InstanceName", r"127.0.0.1\NIGHT,1"),
     ] {
-        assert_contains(&refusal(&[setting]), "Windows authentication");
+        let said = refusal(&[setting]);
+        for part in [
+            "Windows authentication",
+            "--features kerberos",
+            "SqlConnectionString",
+        ] {
+            assert_contains(&said, part);
+        }
     }
 }
 
