@@ -7,7 +7,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use catalog::{Catalog, Purged};
+use catalog::{Catalog, Error, Purged, Retention};
 use jiff::Timestamp;
 use model::with_causes;
 use operations::Unavailable;
@@ -47,7 +47,7 @@ async fn round(writer: &Writer, catalog: &Arc<dyn Catalog>) -> Result<(), Unavai
     while !total.is_done {
         for _ in 0..STEPS_A_CHECKPOINT {
             let began = Instant::now();
-            let step = writer.run(move |turn| turn.catalog.purge(now, STEP));
+            let step = ask(writer, move |retention| retention.purge(now, STEP));
             total.add(step.await?);
             if total.is_done {
                 break;
@@ -68,13 +68,21 @@ async fn round(writer: &Writer, catalog: &Arc<dyn Catalog>) -> Result<(), Unavai
     Ok(())
 }
 
+async fn ask<T: Send + 'static>(
+    writer: &Writer,
+    job: impl FnOnce(&mut dyn Retention) -> Result<T, Error> + Send + 'static,
+) -> Result<T, Unavailable> {
+    let answer = writer.run(|turn| turn.catalog.retention().map(job).transpose());
+    answer.await?.ok_or(Unavailable)
+}
+
 fn counted(count: usize, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 
 async fn believed_time(writer: &Writer) -> Result<Timestamp, Unavailable> {
     let now = Timestamp::now();
-    let doubted = writer.run(move |turn| turn.catalog.doubted_time(now));
+    let doubted = ask(writer, move |retention| retention.doubted_time(now));
     let believed = now.checked_sub(doubted.await?).unwrap_or(Timestamp::MIN);
     if believed < now {
         tracing::warn!(

@@ -36,7 +36,7 @@ pub fn temporary_folder() -> TempDir {
 
 fn deploy(folder: &Path) -> Result<VersionId, Error> {
     let mut writer = EmbeddedCatalog::open(folder)?.writer()?;
-    let deployed = writer.deploy(&Deployment {
+    let deployed = writer.requests().deploy(&Deployment {
         folder: "Folder".to_owned(),
         creates_folder: true,
         project: "Project".to_owned(),

@@ -8,7 +8,6 @@ use model::api::{
     Attempt, Execution, ExecutionDetail, ExecutionFilter, LogLine, LogPage, ShownParameter,
     StatisticKind, StatisticLine,
 };
-use model::statistic::{ExecutionResult, Measure, Statistic};
 use model::{Event, ExecutionId, MessageType, SourceType, shown};
 
 use super::batch::{Argument, Batch, arguments};
@@ -18,6 +17,7 @@ use super::ledger::Ledger;
 use super::row::Row;
 use super::session::Session;
 use crate::Error;
+use crate::statistic::StatisticRow;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -85,11 +85,7 @@ pub fn ledgers(
         .iter()
         .map(|row| row.get("execution_id"))
         .collect::<Result<Vec<i64>, _>>()?;
-    let listed = "o.operation_id IN (SELECT id FROM OPENJSON(@P1) WITH (id bigint))";
-    let journals = Journal::read_where(
-        session,
-        Batch::new(listed, arguments![id_list(ids.into_iter())]),
-    )?;
+    let journals = Journal::read_all(session, &id_list(ids.into_iter()))?;
     Ok(journals
         .into_iter()
         .map(|own| (own.execution, own.ledger))
@@ -311,46 +307,20 @@ pub fn statistics(
         "SELECT TOP (@P3) * FROM (SELECT s.execution_path, {source} WHERE s.execution_id = @P1) m
          WHERE id > @P2 AND start_time IS NOT NULL AND end_time IS NOT NULL ORDER BY id"
     );
-    session.all(
-        Batch::new(&query, arguments![execution, after, limit]),
-        |row| {
-            let statistic = Statistic {
-                package_name: row.text("package_name")?,
-                name: row.text("name")?,
-                execution_path: row.text("execution_path")?,
-                start_time: row.get("start_time")?,
-                end_time: row.get("end_time")?,
-                measure: measure(kind, row)?,
-            };
-            Ok(StatisticLine {
-                id: row.get("id")?,
-                statistic,
-            })
-        },
-    )
+    let query = Batch::new(&query, arguments![execution, after, limit]);
+    session.all(query, |row| row.statistic(kind))
 }
 
-fn measure(kind: StatisticKind, row: &Row) -> Result<Measure, Error> {
-    Ok(match kind {
-        StatisticKind::Executable => Measure::Executable {
-            guid: row.text("executable_guid")?,
-            package_path: row.text("package_path")?,
-            result: match row.get::<Option<i64>>("execution_result")? {
-                Some(0) => ExecutionResult::Success,
-                Some(2) => ExecutionResult::Completion,
-                _ => ExecutionResult::Failure,
-            },
-        },
-        StatisticKind::Rows => Measure::Rows {
-            path_id: row.text("dataflow_path_id_string")?,
-            path_name: row.text("dataflow_path_name")?,
-            source: row.text("source_component_name")?,
-            destination: row.text("destination_component_name")?,
-            rows: row.get::<Option<i64>>("rows_sent")?.unwrap_or(0),
-        },
-        StatisticKind::Phase => Measure::Phase {
-            component: row.text("subcomponent_name")?,
-            phase: row.text("phase")?,
-        },
-    })
+impl StatisticRow for Row {
+    fn text(&self, column: &str) -> Result<String, Error> {
+        Row::text(self, column)
+    }
+
+    fn number(&self, column: &str) -> Result<Option<i64>, Error> {
+        self.get(column)
+    }
+
+    fn time(&self, column: &str) -> Result<Timestamp, Error> {
+        self.get(column)
+    }
 }

@@ -26,6 +26,11 @@ const LOGGED: &str = "scaleout.logged.1";
 /// The anchor's `extended_info_id`. Microsoft's are above zero, and those of our events below.
 pub const ANCHOR: i64 = 0;
 
+/// A table hint that skips locked rows. A journal only grows, so its locked rows are those of an open
+/// transaction, which may be that of a frozen master. `READPAST` alone is refused where the database
+/// has `READ_COMMITTED_SNAPSHOT`.
+pub const COMMITTED: &str = "WITH (READCOMMITTEDLOCK, READPAST)";
+
 #[derive(Clone, Debug)]
 pub struct Journal {
     pub execution: ExecutionId,
@@ -58,32 +63,23 @@ impl Journal {
 
     /// `None` if no master of ours has pulled its task.
     pub fn read(session: &mut Session, execution: ExecutionId) -> Result<Option<Self>, Error> {
-        let anchor = Self::anchor(session, execution)?;
-        let read = anchor.map(|anchor| Self::read_at(session, &[(execution, anchor)]));
-        Ok(read.transpose()?.and_then(|mut journals| journals.pop()))
+        let list = id_list([execution.0].into_iter());
+        Ok(Self::read_all(session, &list)?.pop())
     }
 
-    pub fn anchor(session: &mut Session, execution: ExecutionId) -> Result<Option<i64>, Error> {
-        let query = "SELECT TOP 1 operation_message_id FROM catalog.operation_messages
-                     WHERE operation_id = @P1 AND extended_info_id = @P2 ORDER BY operation_message_id";
-        let row = session.optional(Batch::new(query, arguments![execution, ANCHOR]))?;
-        row.map(|row| row.get("operation_message_id")).transpose()
-    }
-
-    /// Those of the executions that `condition` picks from `catalog.operations o`.
-    pub fn read_where(session: &mut Session, condition: Batch) -> Result<Vec<Self>, Error> {
-        let text = format!(
-            "SELECT o.operation_id, (
-                 SELECT TOP 1 m.operation_message_id FROM catalog.operation_messages m
-                 WHERE m.operation_id = o.operation_id AND m.extended_info_id = {ANCHOR}
+    /// Those of the executions in an [`id_list`].
+    pub fn read_all(session: &mut Session, list: &str) -> Result<Vec<Self>, Error> {
+        let query = format!(
+            "SELECT e.id, (
+                 SELECT TOP 1 m.operation_message_id FROM catalog.operation_messages m {COMMITTED}
+                 WHERE m.operation_id = e.id AND m.extended_info_id = {ANCHOR}
                  ORDER BY m.operation_message_id) AS anchor
-             FROM catalog.operations o WHERE o.operation_type = 200 AND ({})",
-            condition.text
+             FROM OPENJSON(@P1) WITH (id bigint) e"
         );
         let mut anchors = Vec::new();
-        for row in session.run(Batch { text, ..condition })? {
+        for row in session.run(Batch::new(&query, arguments![list]))? {
             if let Some(anchor) = row.get("anchor")? {
-                anchors.push((row.get("operation_id")?, anchor));
+                anchors.push((row.get("id")?, anchor));
             }
         }
         Self::read_at(session, &anchors)
@@ -93,19 +89,20 @@ impl Journal {
         if anchors.is_empty() {
             return Ok(Vec::new());
         }
-        let query = "
-            SELECT c.event_message_id, c.package_path AS entry
+        let query = format!(
+            "SELECT c.event_message_id, c.package_path AS entry
             FROM OPENJSON(@P1) WITH (id bigint) a
-            JOIN catalog.event_message_context c ON c.event_message_id = a.id
+            JOIN catalog.event_message_context c {COMMITTED} ON c.event_message_id = a.id
             WHERE c.property_name = @P2 ORDER BY c.context_id;
             SELECT c.event_message_id, c.context_depth,
                    MAX(CONVERT(bigint, CONVERT(nvarchar(20), c.property_value))) AS logged
             FROM OPENJSON(@P1) WITH (id bigint) a
-            JOIN catalog.event_message_context c ON c.event_message_id = a.id
-            WHERE c.property_name = @P3 GROUP BY c.event_message_id, c.context_depth;";
+            JOIN catalog.event_message_context c {COMMITTED} ON c.event_message_id = a.id
+            WHERE c.property_name = @P3 GROUP BY c.event_message_id, c.context_depth;"
+        );
         let ids = id_list(anchors.iter().map(|&(_, anchor)| anchor));
         let mut ledgers = BTreeMap::<i64, Ledger>::new();
-        for row in session.run(Batch::new(query, arguments![ids, ENTRY, LOGGED]))? {
+        for row in session.run(Batch::new(&query, arguments![ids, ENTRY, LOGGED]))? {
             let ledger = ledgers.entry(row.get("event_message_id")?).or_default();
             if row.has("logged") {
                 let sequence = row.get::<i64>("logged")?.unsigned_abs();

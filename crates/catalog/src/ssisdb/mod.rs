@@ -7,6 +7,7 @@ mod contract;
 mod edits;
 mod examine;
 mod executions;
+mod fence;
 mod journal;
 mod keys;
 mod launch;
@@ -14,14 +15,18 @@ mod ledger;
 mod listings;
 mod log;
 mod projects;
+mod pulse;
 mod queue;
 mod reports;
 mod row;
 mod session;
+mod standby;
+mod unsettled;
 mod work;
 mod workers;
 mod writer;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -32,17 +37,20 @@ use model::admin::{Edit, ObjectPath};
 use model::api::{
     Execution, ExecutionDetail, ExecutionFilter, LogPage, MasterState, Project, Worker,
 };
-use model::{ExecutionId, VersionId, with_causes};
-use mssql::{Connection, Pool, Target, Until};
+use model::{ExecutionId, Moment, Status, VersionId, with_causes};
+use mssql::{Pool, Target, Until};
 
 use crate::{
     Catalog, CatalogWriter, Deployed, Deployment, Error, Idempotency, NewExecution, Rejection,
     Repeat, Requests, Start, Task,
 };
-use batch::{Batch, arguments};
+use batch::Batch;
 pub use examine::examine;
+use fence::Token;
 use keys::Keys;
 use session::Session;
+use standby::Standby;
+use unsettled::Unsettled;
 pub use workers::PSEUDO_WORKER;
 use writer::Writer;
 
@@ -51,8 +59,6 @@ const POOL_SIZE: usize = 4;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// For a deployment or a cleanup.
 const LONG_REQUEST_TIMEOUT: Duration = Duration::from_mins(30);
-/// The application lock that makes a master the active one.
-const LOCK: &str = "scaleout master";
 const SQL_LOGIN_REFUSED: u32 = 27123;
 
 #[derive(Clone)]
@@ -63,8 +69,15 @@ struct Shared {
     epoch: u32,
     /// Absent when it is opened only to be read.
     keys: Option<Mutex<Keys>>,
-    /// A standby's, between its tries for the lock.
-    waiting: Mutex<Option<Connection>>,
+    /// Between this master's tries to become the active one.
+    standby: Mutex<Option<Standby>>,
+    /// That of this master's latest tenure.
+    last_token: Mutex<Option<Token>>,
+    /// When it last asked, and then heard, that this was in force.
+    confirmed: Mutex<Moment>,
+    /// What the pseudo-worker's row should hold. They would be deleted with it.
+    own_properties: Mutex<BTreeMap<String, String>>,
+    unsettled: Unsettled,
     cleanup: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -105,7 +118,11 @@ impl Ssisdb {
             pool: Pool::new(target, POOL_SIZE),
             epoch,
             keys: keys.map(Mutex::new),
-            waiting: Mutex::default(),
+            standby: Mutex::default(),
+            last_token: Mutex::default(),
+            confirmed: Mutex::default(),
+            own_properties: Mutex::default(),
+            unsettled: Unsettled::default(),
             cleanup: Mutex::default(),
         }))
     }
@@ -137,10 +154,18 @@ impl Ssisdb {
         tokio::task::block_in_place(|| {
             let connection = &mut self.0.pool.get(&Until::after(REQUEST_TIMEOUT))?;
             work(&mut Session {
-                connection,
                 timeout,
+                ..Session::new(connection)
             })
         })
+    }
+
+    fn recall_properties(&self, session: &mut Session) -> Result<(), Error> {
+        let stored = workers::own_properties(session)?;
+        if !stored.is_empty() {
+            *lock(&self.0.own_properties) = stored;
+        }
+        Ok(())
     }
 
     /// It may take minutes, so it has a thread and a connection apart from the writer's.
@@ -222,13 +247,12 @@ impl Catalog for Ssisdb {
             let mut properties = workers::own_properties(session)?;
             let listed = listings::properties(session, "master_properties")?;
             properties.extend(listed.into_iter().map(|own| (own.name, own.value)));
-            let query = "SELECT COUNT(*) AS unfinished FROM catalog.operations
-                         WHERE operation_type = 200 AND status IN (2, 5, 8)";
-            let unfinished: u32 = session.one(Batch::new(query, []))?.get("unfinished")?;
+            let statuses = [Status::Pending, Status::Running, Status::Stopping];
+            let unfinished = self.0.unsettled.with(session, &statuses)?;
             Ok(MasterState {
                 is_embedded: false,
                 properties,
-                unfinished_tasks: unfinished.into(),
+                unfinished_tasks: unfinished.len() as u64,
                 completed_tasks: None,
             })
         })
@@ -242,33 +266,22 @@ impl Catalog for Ssisdb {
         Some(Box::new(self.clone()))
     }
 
+    fn is_in_doubt(&self) -> bool {
+        host::now().since(*lock(&self.0.confirmed)) > pulse::DOUBT
+    }
+
     fn writer(&self) -> Result<Box<dyn CatalogWriter>, Error> {
-        let (waiting, timeout) = (lock(&self.0.waiting).take(), REQUEST_TIMEOUT);
-        let is_checked = waiting.is_some();
-        let open = || Connection::open(self.0.pool.target(), &Until::default());
-        let mut connection = waiting.map_or_else(open, Ok)?;
-        let session = &mut Session {
-            connection: &mut connection,
-            timeout,
-        };
-        if !is_checked {
-            contract::check(session)?;
+        let waiting = lock(&self.0.standby).take();
+        let mut standby = waiting.map_or_else(|| Standby::connect(self), Ok)?;
+        match standby.claim(self) {
+            Ok(pulse) => Ok(Box::new(Writer::new(self.clone(), standby, pulse)?)),
+            // A third master was quicker.
+            Err(Error::Deposed) => Err(Error::Standby),
+            Err(error) => {
+                *lock(&self.0.standby) = standby.connection.is_open().then_some(standby);
+                Err(error)
+            }
         }
-        // `pull_task` skips locked rows, which SQL Server allows only up to this isolation level.
-        session.command("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")?;
-        let request = "DECLARE @result int;
-            EXEC @result = sp_getapplock @Resource = @P1, @LockMode = 'Exclusive',
-                @LockOwner = 'Session', @LockTimeout = 0;
-            SELECT @result AS result;";
-        if session
-            .one(Batch::new(request, arguments![LOCK]))?
-            .get::<i64>("result")?
-            < 0
-        {
-            *lock(&self.0.waiting) = Some(connection);
-            return Err(Error::Standby);
-        }
-        Ok(Box::new(Writer::new(self.clone(), connection)?))
     }
 }
 

@@ -9,6 +9,7 @@ use uuid::uuid;
 
 use super::batch::{Argument, Batch, arguments};
 use super::contract::{ENABLE_WORKER, SET_WORKER_PROPERTY, UPDATE_WORKER};
+use super::fence::Token;
 use super::session::Session;
 use crate::{Error, KnownWorker};
 
@@ -61,7 +62,7 @@ pub fn list(session: &mut Session) -> Result<Vec<(Worker, KnownWorker)>, Error> 
 
 /// A worker's own name and description fill only what an administrator has left empty.
 pub fn seen(agent: AgentId, profile: &Profile) -> Batch {
-    let mut batch = heartbeat(agent, &profile.machine_name, &profile.user_account);
+    let mut batch = heartbeat(agent, &profile.machine_name, Some(&profile.user_account));
     fill(&mut batch, agent, "DisplayName", &profile.name);
     fill(&mut batch, agent, "Description", &profile.description);
     if let Some(tags) = &profile.tags {
@@ -71,23 +72,36 @@ pub fn seen(agent: AgentId, profile: &Profile) -> Batch {
 }
 
 pub fn pseudo_worker_seen() -> Batch {
-    let mut batch = heartbeat(PSEUDO_WORKER, &host::machine_name(), "");
+    let mut batch = heartbeat(PSEUDO_WORKER, &host::machine_name(), None);
     fill(&mut batch, PSEUDO_WORKER, "DisplayName", PSEUDO_NAME);
     fill(&mut batch, PSEUDO_WORKER, "Description", PSEUDO_DESCRIPTION);
     batch.call(ENABLE_WORKER, arguments![PSEUDO_WORKER]);
     batch
 }
 
+pub fn pseudo_worker_claimed(token: Token) -> Batch {
+    heartbeat(
+        PSEUDO_WORKER,
+        &host::machine_name(),
+        Some(&token.to_string()),
+    )
+}
+
 /// It writes no performance counters, because nothing in SSISDB ever removes them.
-fn heartbeat(agent: AgentId, machine: &str, account: &str) -> Batch {
-    let fit = |text: &str| String::from_iter(text.chars().take(128));
+fn heartbeat(agent: AgentId, machine: &str, account: Option<&str>) -> Batch {
     let mut batch = Batch::new(
         "DECLARE @counters internal.machine_perf_counter_list_type;
-         DECLARE @properties internal.machine_property_list_type;
-         INSERT INTO @properties (PropertyName, PropertyValue)
-         VALUES (N'MachineName', @P1), (N'UserAccount', @P2);",
-        arguments![fit(machine), fit(account)],
+         DECLARE @properties internal.machine_property_list_type;",
+        [],
     );
+    for (name, value) in [("MachineName", Some(machine)), ("UserAccount", account)] {
+        if let Some(value) = value {
+            let value = batch.bind(String::from_iter(value.chars().take(128)));
+            batch.line(&format!(
+                "INSERT INTO @properties (PropertyName, PropertyValue) VALUES (N'{name}', {value});"
+            ));
+        }
+    }
     let tables = ["@counters", "@properties"].map(Argument::Literal);
     batch.call(UPDATE_WORKER, [agent.into()].into_iter().chain(tables));
     batch
@@ -122,7 +136,5 @@ pub fn set_own_properties(
     all: &BTreeMap<String, String>,
 ) -> Result<(), Error> {
     let arguments = arguments![PSEUDO_WORKER, "Tags", serde_json::to_string(all)?];
-    session
-        .run(Batch::calling(SET_WORKER_PROPERTY, arguments))
-        .map(drop)
+    session.write(Batch::calling(SET_WORKER_PROPERTY, arguments))
 }

@@ -1,14 +1,14 @@
 //! The active master's one session: it holds the lock, and writes every lease, status and log line.
 //!
-//! SQL Server ends the lock with the session. So a master that has lost its place can write nothing,
-//! and acknowledges nothing.
+//! Each write and each answer first passes the [fence](super::fence). So a master that has lost its
+//! place can write nothing, and acknowledges nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::time::{Duration, Instant};
 
+use host::lock;
 use jiff::Timestamp;
-use model::admin::Edit;
 use model::wire::{LogEntry, LogRecord, SyncReply};
 use model::{AgentId, AttemptId, ExecutionId, MessageType, with_causes};
 use mssql::Connection;
@@ -18,13 +18,15 @@ use super::contract::{
     DELETE_WORKER, DISABLE_WORKER, ENABLE_WORKER, MASTER_HEARTBEAT, UPDATE_MASTER_ADDRESS,
     UPDATE_MASTER_SETTINGS,
 };
+use super::fence::Token;
+use super::pulse::Pulse;
 use super::queue::{Queue, lacks_anchor, log_refusal};
 use super::session::Session;
+use super::standby::{LOCK_TIMEOUT, Standby};
 use super::workers::{self, PSEUDO_WORKER};
 use super::{Ssisdb, launch, refusal};
 use crate::{
-    CatalogWriter, Change, Deployed, Deployment, Error, KnownWorker, NewExecution, News, Purged,
-    Rejection, Requests, SharedQueue, Start, Task,
+    CatalogWriter, Change, Error, KnownWorker, News, Rejection, Requests, SharedQueue, Task,
 };
 
 /// SSISDB tells nobody of a change, so it is asked.
@@ -32,9 +34,6 @@ const PULL_INTERVAL: Duration = Duration::from_millis(100);
 const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 /// How long one poll may keep heartbeats waiting.
 const LONGEST_POLL: Duration = Duration::from_millis(200);
-/// How long a statement waits for another session's lock, such as the retention job's on the log.
-/// Every heartbeat waits with it.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 /// Jobs for chosen workers are asked for worker by worker.
 const WORKERS_A_POLL: usize = 20;
 /// The default `ExecutionLogRetryTimeout`, for a worker that this master has not heard from.
@@ -43,17 +42,17 @@ const USUAL_LOG_TIMEOUT: Duration = Duration::from_hours(7 * 24);
 pub struct Writer {
     catalog: Ssisdb,
     connection: Connection,
+    token: Token,
+    pulse: Pulse,
     queue: Queue,
     worker_changes: Vec<Change>,
     changes: BTreeMap<ExecutionId, Vec<Change>>,
     /// Those whose changes the last commit could not store.
     refused: BTreeSet<ExecutionId>,
     properties: BTreeMap<String, String>,
-    /// What the pseudo-worker's row should hold. They would be deleted with it.
-    own_properties: BTreeMap<String, String>,
     /// Until then logs are refused unasked, so that each worker's does not wait for the same lock.
     next_log: Instant,
-    /// A reply is about to leave, so the lock must be shown to be ours still.
+    /// A reply is about to leave, so this master must be shown to be the active one still.
     must_confirm: bool,
     log_timeouts: BTreeMap<AgentId, Duration>,
     next_look: Instant,
@@ -65,24 +64,25 @@ pub struct Writer {
 macro_rules! session {
     ($writer:expr) => {
         &mut Session {
-            connection: &mut $writer.connection,
-            timeout: super::REQUEST_TIMEOUT,
+            token: Some($writer.token),
+            ..Session::new(&mut $writer.connection)
         }
     };
 }
 
 impl Writer {
-    /// `connection` holds the lock.
-    pub fn new(catalog: Ssisdb, connection: Connection) -> Result<Self, Error> {
+    /// `successor` has made its claim.
+    pub fn new(catalog: Ssisdb, successor: Standby, pulse: Pulse) -> Result<Self, Error> {
         let mut writer = Self {
             catalog,
-            connection,
+            connection: successor.connection,
+            token: successor.token,
+            pulse,
             queue: Queue::new(jiff::tz::Offset::UTC),
             worker_changes: Vec::new(),
             changes: BTreeMap::new(),
             refused: BTreeSet::new(),
             properties: BTreeMap::new(),
-            own_properties: BTreeMap::new(),
             next_log: Instant::now(),
             must_confirm: false,
             log_timeouts: BTreeMap::new(),
@@ -90,11 +90,10 @@ impl Writer {
             next_pull: Instant::now(),
             rotation: 0,
         };
-        let milliseconds = LOCK_TIMEOUT.as_millis();
-        session!(writer).command(&format!("SET LOCK_TIMEOUT {milliseconds}"))?;
-        writer.own_properties = workers::own_properties(session!(writer))?;
+        writer.catalog.recall_properties(session!(writer))?;
         writer.read_workers()?;
-        writer.queue.recover(session!(writer))?;
+        let unsettled = writer.catalog.0.unsettled.list(session!(writer))?;
+        writer.queue.recover(session!(writer), &unsettled)?;
         Ok(writer)
     }
 
@@ -111,10 +110,11 @@ impl Writer {
             tracing::info!(
                 "enabling the pseudo-worker {PSEUDO_WORKER}, in whose name open jobs are held"
             );
-            session.run(workers::pseudo_worker_seen())?;
+            session.write(workers::pseudo_worker_seen())?;
         }
-        if pseudo.is_none_or(|pseudo| pseudo.tags.is_empty()) && !self.own_properties.is_empty() {
-            workers::set_own_properties(session, &self.own_properties)?;
+        let own_properties = lock(&self.catalog.0.own_properties).clone();
+        if pseudo.is_none_or(|pseudo| pseudo.tags.is_empty()) && !own_properties.is_empty() {
+            workers::set_own_properties(session, &own_properties)?;
         }
         let mut earlier = mem::replace(&mut self.queue.workers, current);
         let mut switched = BTreeSet::new();
@@ -156,10 +156,10 @@ impl Writer {
         };
         // The next look then brings the dispatcher level with whatever SSISDB has.
         self.next_look = Instant::now();
-        match session!(self).run(batch) {
+        match session!(self).write(batch) {
             Err(error) if is_awaited && error.may_pass() => return Err(error),
             Err(error) if self.connection.is_open() => tracing::error!("{}", with_causes(&error)),
-            outcome => drop(outcome?),
+            outcome => outcome?,
         }
         Ok(())
     }
@@ -183,12 +183,14 @@ impl Writer {
             );
             batch.call(UPDATE_MASTER_ADDRESS, arguments![take("MASTER_ADDRESS")]);
             batch.call(MASTER_HEARTBEAT, []);
-            let shown = session.run(batch).map(drop);
+            let shown = session.write(batch);
             self.tolerate(shown)?;
         }
         if !given.is_empty() {
-            self.own_properties.extend(given);
-            workers::set_own_properties(session!(self), &self.own_properties)?;
+            let mut all = lock(&self.catalog.0.own_properties).clone();
+            all.extend(given);
+            workers::set_own_properties(session!(self), &all)?;
+            *lock(&self.catalog.0.own_properties) = all;
         }
         Ok(())
     }
@@ -223,9 +225,10 @@ impl Writer {
             .filter(|&next| next < room.len())
             .unwrap_or(0);
         let asked = room.iter().skip(self.rotation).take(WORKERS_A_POLL);
-        let mut taken = self
-            .queue
-            .pull_pinned(session, &Vec::from_iter(asked.map(|&(agent, _)| agent)))?;
+        let asked = Vec::from_iter(asked.map(|&(agent, _)| agent));
+        let Some(mut taken) = self.queue.pull_pinned(session, &asked)? else {
+            return Ok(());
+        };
         let mut may_be_more = taken > 0;
         let slots: usize = room.iter().map(|&(_, slots)| slots as usize).sum();
         while taken < slots && began.elapsed() < LONGEST_POLL && self.queue.pull_open(session)? {
@@ -293,6 +296,7 @@ impl SharedQueue for Writer {
     }
 
     fn poll(&mut self, room: &[(AgentId, u32)]) -> Result<(), Error> {
+        self.pulse.check()?;
         if self.next_look <= Instant::now() {
             self.next_look = Instant::now() + LOOK_INTERVAL;
             let looked = self
@@ -340,14 +344,17 @@ impl CatalogWriter for Writer {
                     log_refusal(execution, &error);
                     self.refused.insert(execution);
                 }
-                outcome => drop(outcome?),
+                outcome => must_confirm &= !outcome?,
             }
-            must_confirm = false;
         }
         if must_confirm {
-            session!(self).command("SELECT 1 AS alive")?;
+            session!(self).confirm()?;
         }
         Ok(())
+    }
+
+    fn requests(&mut self) -> &mut dyn Requests {
+        &mut self.catalog
     }
 
     fn shared(&mut self) -> Option<&mut dyn SharedQueue> {
@@ -395,6 +402,8 @@ impl CatalogWriter for Writer {
         if Instant::now() < self.next_log {
             return Err(Rejection::Ssisdb("SSISDB is busy".to_owned()).into());
         }
+        // It drops the records of attempts that it does not know, as those of a successor would be.
+        self.must_confirm = true;
         let runs = records.chunk_by(|one, next| one.attempt == next.attempt);
         for run in runs.filter(|run| run[0].attempt.epoch == self.catalog.epoch()) {
             match self.queue.append_log(session!(self), agent, run) {
@@ -463,42 +472,8 @@ impl CatalogWriter for Writer {
         Ok(0)
     }
 
-    fn doubted_time(&mut self, _now: Timestamp) -> Result<Duration, Error> {
-        Ok(Duration::ZERO)
-    }
-
-    /// SSISDB has a SQL Server Agent job for this.
-    fn purge(&mut self, _now: Timestamp, _budget: Duration) -> Result<Purged, Error> {
-        Ok(Purged {
-            is_done: true,
-            ..Purged::default()
-        })
-    }
-
     fn set_master_property(&mut self, name: &str, value: &str) -> Result<(), Error> {
         self.properties.insert(name.to_owned(), value.to_owned());
         Ok(())
-    }
-}
-
-impl Requests for Writer {
-    fn deploy(&mut self, deployment: &Deployment) -> Result<Deployed, Error> {
-        self.catalog.deploy(deployment)
-    }
-
-    fn edit(&mut self, caller: &str, edit: &Edit) -> Result<i64, Error> {
-        self.catalog.edit(caller, edit)
-    }
-
-    fn create(&mut self, new: &NewExecution) -> Result<ExecutionId, Error> {
-        self.catalog.create(new)
-    }
-
-    fn start(&mut self, execution: ExecutionId, retries: u32) -> Result<Option<Task>, Error> {
-        self.catalog.start(execution, retries)
-    }
-
-    fn create_and_start(&mut self, new: &NewExecution, retries: u32) -> Result<Start, Error> {
-        self.catalog.create_and_start(new, retries)
     }
 }

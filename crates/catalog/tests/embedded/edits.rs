@@ -21,7 +21,7 @@ fn values(task: &Task) -> String {
 
 impl Fixture {
     fn edit(&mut self, edit: Edit) -> Result<i64, Error> {
-        self.writer.edit("admin", &edit)
+        self.writer.requests().edit("admin", &edit)
     }
 
     fn set(&mut self, scope: ParameterScope, name: &str, value: Option<ServerValue>) {
@@ -77,7 +77,7 @@ impl Fixture {
     }
 
     fn try_start(&mut self, new: NewExecution) -> Result<Start, Error> {
-        self.writer.create_and_start(&new, 0)
+        self.writer.requests().create_and_start(&new, 0)
     }
 }
 
@@ -175,7 +175,7 @@ fn a_change_of_type_must_fit_the_value() {
 fn an_execution_is_changed_only_before_its_one_start() {
     let mut fixture = Fixture::new();
     let new = NewExecution::new(Purpose::Run, fixture.project.version, "Close.dtsx", "admin");
-    let execution = fixture.writer.create(&new).unwrap();
+    let execution = fixture.writer.requests().create(&new).unwrap();
     let set = |name: &str, value: &str| Edit::SetExecutionValue {
         execution,
         scope: Package,
@@ -183,7 +183,7 @@ fn an_execution_is_changed_only_before_its_one_start() {
         value: value.to_owned(),
     };
     assert_eq!(
-        rejection(fixture.writer.start(execution, 0)),
+        rejection(fixture.writer.requests().start(execution, 0)),
         Rejection::MissingParameter("Day".to_owned())
     );
     assert!(matches!(
@@ -195,13 +195,16 @@ fn an_execution_is_changed_only_before_its_one_start() {
         Rejection::BadValue { .. }
     ));
     fixture.edit(set("Day", "2027-01-31")).unwrap();
-    fixture.writer.start(execution, 0).unwrap();
+    fixture.writer.requests().start(execution, 0).unwrap();
     let started = Rejection::NotCreated {
         execution,
         status: Status::Pending,
     };
     assert_eq!(rejection(fixture.edit(set("Day", "2027-02-01"))), started);
-    assert_eq!(rejection(fixture.writer.start(execution, 0)), started);
+    assert_eq!(
+        rejection(fixture.writer.requests().start(execution, 0)),
+        started
+    );
 }
 
 #[test]
@@ -248,7 +251,13 @@ fn server_values_outlive_a_deployment_unless_the_parameter_changes() {
     fixture.set(Package, "Rows", Some(ServerValue::Value("5".to_owned())));
     let mut second = deployment(FOLDER, "Sales", b"second");
     second.outline.packages[0].parameters[0].value_type = ValueType::Boolean;
-    let version = fixture.writer.deploy(&second).unwrap().project.version;
+    let version = fixture
+        .writer
+        .requests()
+        .deploy(&second)
+        .unwrap()
+        .project
+        .version;
     let task = fixture.start(NewExecution {
         version,
         ..fixture.new_execution()

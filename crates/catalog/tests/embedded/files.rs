@@ -41,7 +41,7 @@ fn a_deployment_adds_a_version_and_changes_no_earlier_one() {
         |catalog: &EmbeddedCatalog| catalog.project(&path("étude", "SALES")).unwrap().unwrap();
     let first = current(&fixture.catalog);
     let again = deployment("ÉTUDE", "sales", b"second");
-    let second = fixture.writer.deploy(&again).unwrap().project;
+    let second = fixture.writer.requests().deploy(&again).unwrap().project;
     fixture.writer.commit().unwrap();
 
     let catalog = &fixture.catalog;
@@ -60,7 +60,7 @@ fn no_file_holds_a_secret_in_clear() {
     const PLAIN: &str = "an-ordinary-value";
     let mut fixture = Fixture::new();
     let project = deployment("F", "P", SECRET.as_bytes());
-    fixture.writer.deploy(&project).unwrap();
+    fixture.writer.requests().deploy(&project).unwrap();
     let mut new = fixture.new_execution();
     let source = format!("Server=a;Pwd={SECRET}");
     for (name, text) in [("Password", SECRET), ("Region", PLAIN), ("Source", &source)] {

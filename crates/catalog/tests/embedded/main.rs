@@ -126,7 +126,9 @@ impl Fixture {
         let folder = tempfile::tempdir().unwrap();
         let catalog = EmbeddedCatalog::open(folder.path()).unwrap();
         let mut writer = catalog.writer().unwrap();
-        let project = writer.deploy(&deployment("Étude", "Sales", b"first"));
+        let project = writer
+            .requests()
+            .deploy(&deployment("Étude", "Sales", b"first"));
         let mut fixture = Self {
             project: project.unwrap().project,
             writer,
@@ -162,7 +164,7 @@ impl Fixture {
     }
 
     fn start(&mut self, new: NewExecution) -> Task {
-        let Start::Queued(task) = self.writer.create_and_start(&new, 2).unwrap() else {
+        let Start::Queued(task) = self.writer.requests().create_and_start(&new, 2).unwrap() else {
             panic!("it was taken for a repeat");
         };
         self.writer.commit().unwrap();

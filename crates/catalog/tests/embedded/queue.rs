@@ -16,10 +16,8 @@ fn a_reopened_catalog_has_all_that_was_committed_and_nothing_else() {
     let attempt = fixture.assign(execution, 4, 2);
     let caller = "operator".to_owned();
     fixture.apply(Change::StopRequested { execution, caller });
-    fixture
-        .writer
-        .create_and_start(&fixture.new_execution(), 0)
-        .unwrap();
+    let new = fixture.new_execution();
+    fixture.writer.requests().create_and_start(&new, 0).unwrap();
 
     let mut fixture = fixture.reopen();
     let expected = Task {
@@ -60,7 +58,7 @@ fn an_idempotency_key_makes_one_execution_whoever_sends_it() {
             }),
             ..fixture.new_execution()
         };
-        match fixture.writer.create_and_start(&new, 0).unwrap() {
+        match fixture.writer.requests().create_and_start(&new, 0).unwrap() {
             Start::Queued(task) => (task.execution.0, None),
             Start::Repeated(repeat) => (repeat.execution.0, Some(repeat.same_request)),
             Start::LeftInQueue(_) => panic!("the embedded catalog has no shared queue"),

@@ -20,14 +20,19 @@ impl Fixture {
     }
 
     fn commit_edit(&mut self, edit: &Edit) {
-        self.writer.edit("admin", edit).unwrap();
+        self.writer.requests().edit("admin", edit).unwrap();
         self.writer.commit().unwrap();
     }
 
     /// The smallest step, as it would be made so many days from now.
     fn step(&mut self, days: u32) -> Purged {
         let later = Timestamp::now() + DAY * days;
-        let purged = self.writer.purge(later, Duration::ZERO).unwrap();
+        let purged = self
+            .writer
+            .retention()
+            .unwrap()
+            .purge(later, Duration::ZERO)
+            .unwrap();
         self.writer.commit().unwrap();
         purged
     }
@@ -50,7 +55,8 @@ impl Fixture {
     }
 
     fn unstarted(&mut self) -> ExecutionId {
-        let execution = self.writer.create(&self.new_execution()).unwrap();
+        let new = self.new_execution();
+        let execution = self.writer.requests().create(&new).unwrap();
         self.writer.commit().unwrap();
         execution
     }
@@ -97,7 +103,10 @@ impl Fixture {
 
     /// Later executions are of the new version.
     fn redeploy(&mut self) -> VersionId {
-        let deployed = self.writer.deploy(&deployment("Étude", "Sales", b"next"));
+        let deployed = self
+            .writer
+            .requests()
+            .deploy(&deployment("Étude", "Sales", b"next"));
         self.writer.commit().unwrap();
         self.project = deployed.unwrap().project;
         self.project.version
@@ -173,7 +182,12 @@ fn a_purge_killed_at_every_step_shows_no_part_of_a_log_and_leaves_nothing() {
         let left = fixture.count("events");
         assert!(events - left <= 64);
         events = left;
-        (fixture.writer.purge(Timestamp::MAX, Duration::MAX)).unwrap();
+        (fixture
+            .writer
+            .retention()
+            .unwrap()
+            .purge(Timestamp::MAX, Duration::MAX))
+        .unwrap();
         fixture = fixture.reopen();
     }
     assert_eq!(fixture.dependent_rows(), before);
@@ -243,7 +257,10 @@ fn the_file_and_its_log_shrink_once_readers_allow() {
 #[test]
 fn a_project_keeps_its_newest_versions_and_a_restore_makes_one_new() {
     let mut fixture = Fixture::new();
-    let other = fixture.writer.deploy(&deployment("Étude", "Other", b""));
+    let other = fixture
+        .writer
+        .requests()
+        .deploy(&deployment("Étude", "Other", b""));
     let other = other.unwrap().project.version;
     let first = fixture.project.version;
     let [second, third, fourth] = [(); 3].map(|()| fixture.redeploy());
@@ -289,7 +306,7 @@ fn a_version_stays_while_it_is_used_and_its_rows_while_history_names_it() {
     assert_eq!(fixture.kept(versions), [false, false, true]);
     assert!(fixture.has(running));
     let again = NewExecution::new(Purpose::Rerun(running), second, "Load.dtsx", "admin");
-    assert!(fixture.writer.create(&again).is_err());
+    assert!(fixture.writer.requests().create(&again).is_err());
     let rows = |fixture: &Fixture| {
         ["project_versions", "packages", "declared_parameters"].map(|table| fixture.count(table))
     };
@@ -311,6 +328,8 @@ fn a_jump_of_the_clock_is_doubted_for_a_week() {
         for &(day, doubted) in readings {
             let found = fixture
                 .writer
+                .retention()
+                .unwrap()
                 .doubted_time(Timestamp::UNIX_EPOCH + DAY * day);
             assert_eq!(found.unwrap(), DAY * doubted, "on day {day}");
             fixture.writer.commit().unwrap();

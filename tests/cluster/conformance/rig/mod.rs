@@ -90,7 +90,7 @@ impl Rig {
         Self::start_on(Some(server), &[])
     }
 
-    fn start_on(server: Option<Server>, settings: Settings) -> Self {
+    pub fn start_on(server: Option<Server>, settings: Settings) -> Self {
         let login = server.as_ref().map(|server| server.linked(&server.master));
         let mut settings = settings.to_vec();
         settings.extend(login.as_deref().map(|login| ("SqlConnectionString", login)));

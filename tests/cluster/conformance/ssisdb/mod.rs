@@ -7,6 +7,7 @@ mod refusals;
 mod runtimes;
 mod standby;
 mod sweeps;
+mod takeover;
 mod traps;
 
 /// Long enough that a loaded machine does not miss it by itself.

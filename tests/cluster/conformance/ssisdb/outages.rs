@@ -156,8 +156,8 @@ fn a_heartbeat_is_not_acknowledged_while_its_renewal_cannot_commit() {
 
 #[test]
 fn connections_do_not_grow_with_running_executions() {
-    /// The writer's session, and a full pool.
-    const MOST: usize = 5;
+    /// The writer's session, the pulse's, and a full pool.
+    const MOST: usize = 6;
     let rig = Rig::ssisdb();
     let _worker = rig.worker("a", &[("MaxTaskCount", "20")]);
 

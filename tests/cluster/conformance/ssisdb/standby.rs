@@ -10,31 +10,38 @@ use crate::conformance::rig::*;
 use crate::dashboard::{fetch, metrics};
 use crate::support::{Launch, Process, block_on, files_in};
 
-const ACTIVE_PORT: &str = "SELECT property_value FROM catalog.master_properties WHERE property_name = 'MASTER_SERVICE_PORT'";
+pub const ACTIVE_PORT: &str = "SELECT property_value FROM catalog.master_properties WHERE property_name = 'MASTER_SERVICE_PORT'";
 
-struct Standby {
-    process: Process,
-    contact: Contact,
+pub struct Standby {
+    pub process: Process,
+    pub contact: Contact,
     /// For workers: the first master and then this one.
-    endpoints: String,
+    pub endpoints: String,
+}
+
+pub fn standby(rig: &Rig) -> Standby {
+    standby_in(rig, "standby")
 }
 
 /// It reaches SSISDB by a link of its own.
-fn standby(rig: &Rig) -> Standby {
+pub fn standby_in(rig: &Rig, folder: &str) -> Standby {
     for file in files_in(&rig.site.path("master/certs")) {
         fs::copy(
             &file,
             rig.site
-                .folder("standby/certs")
+                .folder(&format!("{folder}/certs"))
                 .join(file.file_name().unwrap()),
         )
         .unwrap();
     }
     let settings = [("SqlConnectionString", &*rig.server().master)];
-    let process = rig.site.command("master --data standby", &settings).start();
+    let process = rig
+        .site
+        .command(&format!("master --data {folder}"), &settings)
+        .start();
     process.wait_to_say("stands by");
     process.wait_to_say("is ready");
-    let contact = Contact::read(&rig.site.path("standby")).unwrap();
+    let contact = Contact::read(&rig.site.path(folder)).unwrap();
     Standby {
         endpoints: format!("{},{}", rig.contact.address, contact.address),
         process,
@@ -42,7 +49,7 @@ fn standby(rig: &Rig) -> Standby {
     }
 }
 
-fn api_of(contact: &Contact) -> Api {
+pub fn api_of(contact: &Contact) -> Api {
     Api::new(
         Connection::new(&contact.address, &contact.trust, None).unwrap(),
         &contact.token,

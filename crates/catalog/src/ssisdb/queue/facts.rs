@@ -119,7 +119,8 @@ impl Facts {
     /// `catalog.startup` falls between this and a write of its status.
     pub fn read(session: &mut Session, execution: ExecutionId, pull: &Pull) -> Result<Self, Error> {
         let mut batch = Batch::new(
-            "SELECT status AS execution_status FROM catalog.operations WITH (UPDLOCK)
+            "SET XACT_ABORT ON;
+             SELECT status AS execution_status FROM catalog.operations WITH (UPDLOCK)
              WHERE operation_id = @P1;
              SELECT IsEnabled FROM catalog.worker_agents WHERE WorkerAgentId = @P2;",
             arguments![execution, pull.owner],

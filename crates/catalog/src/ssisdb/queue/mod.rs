@@ -69,12 +69,14 @@ impl Queue {
     }
 
     /// Takes over what the last master held, or this one before it lost its connection.
-    pub fn recover(&mut self, session: &mut Session) -> Result<(), Error> {
-        // Those that have ended may have a task, a stop or a log that is still open.
-        let unfinished = "o.status IN (2, 5, 8)
-            OR (o.status = 6 AND o.end_time > DATEADD(DAY, -1, SYSDATETIMEOFFSET()))
-            OR o.end_time > DATEADD(MINUTE, -1, SYSDATETIMEOFFSET())";
-        let journals = Journal::read_where(session, Batch::new(unfinished, []))?;
+    pub fn recover(
+        &mut self,
+        session: &mut Session,
+        unsettled: &[(ExecutionId, Status)],
+    ) -> Result<(), Error> {
+        let started = unsettled.iter().filter(|own| own.1 != Status::Created);
+        let started = id_list(started.map(|(execution, _)| execution.0));
+        let journals = Journal::read_all(session, &started)?;
         let open = journals.iter().filter_map(|journal| journal.ledger.open());
         let mut longest_hold = open.map(|open| open.given.hold).max();
         self.held.extend(
@@ -82,9 +84,11 @@ impl Queue {
                 .into_iter()
                 .map(|journal| (journal.execution, Held::new(journal))),
         );
-        let query = "SELECT execution_id FROM catalog.executions
-                     WHERE status IN (2, 8) AND worker_agent_id IS NOT NULL";
-        let running = session.all(Batch::new(query, []), |row| row.get("execution_id"))?;
+        let query = "SELECT e.execution_id FROM OPENJSON(@P1) WITH (id bigint) s
+                     JOIN catalog.executions e WITH (NOLOCK) ON e.execution_id = s.id
+                     WHERE e.status IN (2, 8) AND e.worker_agent_id IS NOT NULL";
+        let query = Batch::new(query, arguments![started]);
+        let running = session.all(query, |row| row.get("execution_id"))?;
         if running
             .iter()
             .any(|execution| !self.held.contains_key(execution))
@@ -368,8 +372,12 @@ impl Queue {
         if self.held.values().any(|held| held.is_behind) {
             return Ok(());
         }
-        // The sweep overwrites even a final status, so those are put back before anyone sees it.
         let stuck = ids(self, &|held| held.is_stuck);
+        // It locks every lease, and a master that froze between two requests would keep them so.
+        if stuck.is_empty() {
+            return session.write(Batch::calling(SWEEP_EXPIRED, []));
+        }
+        // The sweep overwrites even a final status, so those are put back before anyone sees it.
         let all = session.transaction(|session| {
             session.run(Batch::calling(SWEEP_EXPIRED, []))?;
             let each = stuck

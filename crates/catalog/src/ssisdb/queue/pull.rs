@@ -18,19 +18,29 @@ use crate::ssisdb::workers::PSEUDO_WORKER;
 
 const DUPLICATE_KEY: u32 = 2627;
 
+enum Pulled {
+    /// No task waits, or another than the expected one has come first.
+    Nothing,
+    /// A task that belongs to no execution.
+    Orphan,
+    Task(Box<Journal>),
+}
+
 impl Queue {
-    /// Takes for each of these workers its oldest task, if that is pinned. Says how many it took.
+    /// Takes for each of these workers its oldest task, if that is pinned. Says how many it took,
+    /// or `None` if no task of any kind waits for them.
     pub fn pull_pinned(
         &mut self,
         session: &mut Session,
         workers: &[AgentId],
-    ) -> Result<usize, Error> {
+    ) -> Result<Option<usize>, Error> {
         let mut batch = Batch::default();
         for &agent in workers {
             batch.call(PULL_TASK, arguments![agent]);
         }
-        let mut taken = 0;
-        for task in session.rehearse(|session| session.all(batch, TaskRow::read))? {
+        let (waiting, mut taken) = (session.rehearse(batch)?, 0);
+        for row in &waiting {
+            let task = TaskRow::read(row)?;
             if !is_refused(session, task.job, PSEUDO_WORKER, |_| true)?
                 && let Some(owner) = task.owner
             {
@@ -46,7 +56,7 @@ impl Queue {
                     usize::from(self.pull(session, AgentId(owner), Some((task.task, chosen)))?);
             }
         }
-        Ok(taken)
+        Ok((!waiting.is_empty()).then_some(taken))
     }
 
     /// False when no job that is open to any worker is waiting.
@@ -61,14 +71,14 @@ impl Queue {
         owner: AgentId,
         pinned: Option<(Uuid, Vec<AgentId>)>,
     ) -> Result<bool, Error> {
-        let pulled = session.transaction(|session| {
+        let take = |session: &mut Session| {
             let Some(row) = session.optional(Batch::calling(PULL_TASK, arguments![owner]))? else {
-                return Ok(None);
+                return Ok(Pulled::Nothing);
             };
             let task = TaskRow::read(&row)?;
             let chosen = match &pinned {
                 Some((expected, chosen)) if *expected == task.task => chosen.clone(),
-                Some(_) => return Err(Error::Overtaken),
+                Some(_) => return Ok(Pulled::Nothing),
                 None => Vec::new(),
             };
             let query = "SELECT 1 AS found FROM catalog.operations WHERE operation_id = @P1";
@@ -86,7 +96,7 @@ impl Queue {
                         "task {} belongs to no execution, and is left to expire",
                         task.task
                     );
-                    return Ok(Some(None));
+                    return Ok(Pulled::Orphan);
                 }
             };
             let mut journal = match Journal::read(session, execution)? {
@@ -103,14 +113,14 @@ impl Queue {
             });
             journal.store(session, std::slice::from_ref(&entry))?;
             journal.ledger.add(entry);
-            Ok(Some(Some(journal)))
-        });
-        match pulled {
-            Ok(None) | Err(Error::Overtaken) => Ok(false),
-            Ok(Some(None)) => Ok(true),
-            Ok(Some(Some(journal))) => {
+            Ok(Pulled::Task(Box::new(journal)))
+        };
+        match session.transaction_if(take, |pulled| !matches!(pulled, Pulled::Nothing))? {
+            Pulled::Nothing => Ok(false),
+            Pulled::Orphan => Ok(true),
+            Pulled::Task(journal) => {
                 let execution = journal.execution;
-                let mut held = Held::new(journal);
+                let mut held = Held::new(*journal);
                 if let Some(earlier) = self.held.remove(&execution) {
                     held.unstored = earlier.unstored;
                     // The dispatcher still has it if its lease was swept since we last looked.
@@ -121,7 +131,6 @@ impl Queue {
                 self.held.insert(execution, held);
                 self.revisit(session, [execution]).map(|()| true)
             }
-            Err(error) => Err(error),
         }
     }
 }
@@ -133,9 +142,7 @@ fn is_refused(
     agent: AgentId,
     counts: fn(u32) -> bool,
 ) -> Result<bool, Error> {
-    match session
-        .rehearse(|session| session.run(Batch::calling(ADD_JOB_WORKER, arguments![job, agent])))
-    {
+    match session.rehearse(Batch::calling(ADD_JOB_WORKER, arguments![job, agent])) {
         Ok(_) => Ok(false),
         Err(error) if error.sql_number().is_some_and(counts) && session.connection.is_open() => {
             Ok(true)
