@@ -28,6 +28,17 @@ const SEQUENTIAL: usize = 200;
 const BURST: usize = 3000;
 const POLL: Duration = Duration::from_millis(10);
 
+const PARTS: [(&str, Workload, Settings); 3] = [
+    ("trivial", Workload::Trivial, &[]),
+    ("package", Workload::Package, &[]),
+    (
+        "reuse",
+        Workload::Package,
+        &[("SCALEOUT_EXECUTOR_TIME_TO_LIVE", "00:10:00")],
+    ),
+];
+
+type Settings = &'static [(&'static str, &'static str)];
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 #[tokio::main(flavor = "current_thread")]
@@ -35,11 +46,19 @@ async fn main() -> Result<()> {
     println!(
         "{WORKERS} workers of {SLOTS} slots, {CLIENTS} clients, an fsync before every acknowledgement."
     );
-    println!("TaskRequestMaxCPU is 100; every other setting has its default.");
-    for workload in [Workload::Trivial, Workload::Package] {
-        if is_chosen(workload.name()) {
-            measure(workload).await?;
+    println!(
+        "TaskRequestMaxCPU is 100, and `reuse` sets ExecutorTimeToLive; every other setting has its default."
+    );
+    let parts = PARTS.iter().filter(|part| is_chosen(part.0));
+    for (index, &(name, workload, settings)) in parts.enumerate() {
+        if index == 0 {
+            println!(
+                "\n| | To the start: p50, p99 | To the final status: p50, p99 | Executions a second \
+                 | Memory: idle, peak | Cold start to the first result |\n{}|",
+                "| --- ".repeat(6)
+            );
         }
+        measure(name, workload, settings).await?;
     }
     if is_chosen("runtime") {
         starts::measure().await?;
@@ -47,9 +66,10 @@ async fn main() -> Result<()> {
     Ok(())
 }
 
-async fn measure(workload: Workload) -> Result<()> {
+async fn measure(name: &str, workload: Workload, settings: Settings) -> Result<()> {
     let folder = fleet::scratch_folder()?;
-    let launcher = workload.prepare(folder.path())?;
+    let mut launcher = workload.prepare(folder.path())?;
+    launcher.extend(settings.iter().map(|&(key, value)| (key, value.to_owned())));
     let began = Instant::now();
     let fleet = Fleet::start(folder.path(), &launcher).await?;
     let load = Arc::new(Load {
@@ -67,21 +87,18 @@ async fn measure(workload: Workload) -> Result<()> {
     let peak = load.peak_memory().await?;
     load.verify().await?;
 
-    println!("\n{}", workload.name());
-    print_latency(workload.start_event(), to_start);
-    print_latency("final status", to_status);
-    println!("  executions a second: {rate:.0}");
-    println!("  memory (PSS): {idle:.0} MiB idle, {peak:.0} MiB at the peak of a burst");
     println!(
-        "  cold start to first result: {:.2} s",
+        "| {name} | {} | {} | {rate:.0} | {idle:.0} MiB, {peak:.0} MiB | {:.2} s |",
+        latency(to_start),
+        latency(to_status),
         cold_start.as_secs_f64()
     );
     Ok(())
 }
 
-fn print_latency(until: &str, milliseconds: Vec<f64>) {
+fn latency(milliseconds: Vec<f64>) -> String {
     let [median, tail] = percentiles(milliseconds);
-    println!("  submit to {until}: p50 {median:.2} ms, p99 {tail:.2} ms");
+    format!("{median:.2} ms, {tail:.2} ms")
 }
 
 struct Load {

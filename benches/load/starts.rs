@@ -9,11 +9,10 @@ use tokio::time::sleep;
 
 use crate::fleet::{self, Fleet};
 use crate::workload::Workload;
-use crate::{Result, SEQUENTIAL, print_latency};
+use crate::{Result, SEQUENTIAL, latency};
 
 const NAME: &str = "bench";
 const STARTS: usize = 20;
-/// Lets the warm executor get ready.
 const GAP: Duration = Duration::from_millis(50);
 
 pub async fn measure() -> Result<()> {
@@ -25,7 +24,7 @@ pub async fn measure() -> Result<()> {
     )
     .await?;
     let mut job = 0;
-    println!("\nruntime");
+    println!("\n| On a runtime | p50, p99 |\n| --- | --- |");
     for (executor, time_to_live_seconds) in [("cold", 0), ("warm", 600)] {
         let definition = RuntimeDefinition {
             start_on_demand: true,
@@ -39,7 +38,10 @@ pub async fn measure() -> Result<()> {
             sleep(GAP).await;
             times.push(first_event(&fleet, &mut job).await?);
         }
-        print_latency(&format!("the first event, in a {executor} executor"), times);
+        println!(
+            "| To the first event, in a {executor} executor | {} |",
+            latency(times)
+        );
         stop(&fleet).await?;
     }
     let (mut on_demand, mut ordered) = (Vec::new(), Vec::new());
@@ -52,8 +54,11 @@ pub async fn measure() -> Result<()> {
         ordered.push(began.elapsed().as_secs_f64() * 1000.0);
         stop(&fleet).await?;
     }
-    print_latency("the first event, on a stopped runtime", on_demand);
-    print_latency("the state Started, for a start of one node", ordered);
+    println!(
+        "| To the first event, when it is stopped | {} |",
+        latency(on_demand)
+    );
+    println!("| To `started` | {} |", latency(ordered));
     Ok(())
 }
 

@@ -26,20 +26,6 @@ pub enum Workload {
 }
 
 impl Workload {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Trivial => "trivial",
-            Self::Package => "package",
-        }
-    }
-
-    pub fn start_event(self) -> &'static str {
-        match self {
-            Self::Trivial => "process start",
-            Self::Package => "the package's first event",
-        }
-    }
-
     /// Returns the workers' settings.
     pub fn prepare(self, folder: &Path) -> Result<Vec<(&'static str, String)>> {
         for shard in 0..SHARDS {

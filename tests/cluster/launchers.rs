@@ -45,6 +45,21 @@ fn a_command_is_split_before_it_is_filled_in_and_meets_no_shell() {
 }
 
 #[test]
+fn a_command_inherits_three_streams_and_none_of_the_guardians_signal_handling() {
+    let cluster = Cluster::new();
+    let command = r#"sh -c "ls /proc/$$/fd; exec grep -E '^Sig(Blk|Ign)' /proc/self/status""#;
+    let _worker = cluster.worker("a", &[("LauncherCommand", command)]);
+
+    cluster.ok(PUPPET);
+
+    let lines = cluster.log(cluster.first_execution()).output();
+    let mask = |line: &str| u64::from_str_radix(&line["SigBlk:\t".len()..], 16).unwrap();
+    let broken_pipe = 1 << (rustix::process::Signal::PIPE.as_raw() - 1);
+    assert_eq!(lines[..lines.len() - 2], ["0", "1", "2"]);
+    assert_eq!((mask(&lines[3]), mask(&lines[4]) & broken_pipe), (0, 0));
+}
+
+#[test]
 fn output_becomes_the_log_and_the_exit_code_the_status() {
     let cluster = Cluster::new();
     let _worker = cluster.worker("a", &[]);

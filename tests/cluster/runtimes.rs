@@ -1,4 +1,4 @@
-//! Runtimes with local nodes and with hosts, and warm executors.
+//! Runtimes with local nodes and with hosts.
 
 use std::fs;
 
@@ -147,7 +147,11 @@ fn a_host_joined_by_hand_works_only_while_its_runtime_is_started() {
     let cluster = Cluster::new();
     let _host = cluster.worker("host", &[]);
     cluster.ok("runtimes create etl --provider hosts");
+    let mut start = cluster.command("runtimes start etl").start();
+    start.wait_to_say("no worker has the tag runtime:etl");
     cluster.ok("workers set host --tags runtime:etl");
+    assert_contains(&start.finish().exits(0), "is started");
+    cluster.ok("runtimes stop etl");
     cluster.wait_for_worker("host", |own| !own.enabled);
     cluster.ok("options set Tests/Puppet/Puppet.dtsx RUNTIME etl");
     let id = cluster.submit(PUPPET);
@@ -246,89 +250,6 @@ fn azures_calls_keep_what_they_cannot_say_and_check_the_role() {
         assert!(refusal["error"]["message"].is_string(), "{refusal}");
     }
     assert_eq!(cluster.runtime(), before);
-}
-
-/// Appends its executor's process id, its parameter and its variable to `runs`, changes the
-/// variable, and leaves behind a process that has shed all that marks it as the package's.
-fn deploy_witness(cluster: &Cluster, version: &str) {
-    let script = "echo $PPID $0 $* >> runs\nsetsid env -i sleep 600 < /dev/null > /dev/null 2>&1 &\necho $! > orphan\necho changed\n";
-    cluster
-        .site
-        .write("witness.sh", script.replace("$0", version));
-    let task = format!(
-        r#"<DTS:Executable DTS:ObjectName="{version}" DTS:ExecutableType="Microsoft.ExecuteProcess">
-             <DTS:PropertyExpression DTS:Name="Arguments">"witness.sh " + @[$Package::Note] + " " + @[User::State]</DTS:PropertyExpression>
-             <DTS:ObjectData><ExecuteProcessData Executable="sh" StandardOutputVariable="User::State" /></DTS:ObjectData>
-           </DTS:Executable></DTS:Executables>"#
-    );
-    let variables = r#"<DTS:Variables><DTS:Variable DTS:Namespace="User" DTS:ObjectName="State">
-        <DTS:VariableValue DTS:DataType="8">fresh</DTS:VariableValue></DTS:Variable></DTS:Variables><DTS:Executables>"#;
-    let text = package(&[])
-        .replace("</DTS:Executables>", &task)
-        .replace("<DTS:Executables>", variables);
-    cluster.site.write("Witness.dtsx", text);
-    cluster.ok("deploy Witness.dtsx --folder Tests");
-}
-
-fn warm_executors(cluster: &Cluster) -> Vec<Watched> {
-    let node = cluster.master.watch().children()[0];
-    node.children()[0].children()
-}
-
-#[test]
-fn a_warm_executor_serves_one_execution_of_its_version_and_inherits_nothing() {
-    let cluster = Cluster::start(Site::new(), &[LOCAL]);
-    cluster.ok("runtimes create etl --start-on-demand --time-to-live 1h --core-count 1 --executions-per-node 2");
-    let run = |options: &str| {
-        cluster.ok(&format!(
-            "run Tests/Witness/Witness.dtsx --runtime etl{options}"
-        ));
-        let orphan = format!("/proc/{}/cmdline", cluster.site.read("orphan").trim());
-        assert_eq!(fs::read(orphan).unwrap_or_default(), b"");
-        cluster.site.read("runs").lines().last().unwrap().to_owned()
-    };
-    let spares = |count: usize| {
-        wait_for("warm executors", || {
-            Some(warm_executors(&cluster)).filter(|own| own.len() == count)
-        })
-    };
-    let id_of = |process: Watched| process.read("stat").split(' ').next().unwrap().to_owned();
-    deploy_witness(&cluster, "v1");
-
-    assert_contains(&run(" --param Note=given"), " v1 given fresh");
-    let warm = spares(1)[0];
-    let expected = format!("{} v1 none fresh", id_of(warm));
-    assert_eq!(run(""), expected);
-    assert!(!warm.is_alive());
-
-    let old = spares(1)[0];
-    deploy_witness(&cluster, "v2");
-    assert_contains(&run(""), " v2 none fresh");
-    spares(2);
-    assert!(old.is_alive());
-    deploy_witness(&cluster, "v3");
-    run("");
-    old.wait_to_die();
-
-    let left = spares(2);
-    cluster.ok("runtimes stop etl");
-    left.into_iter().for_each(Watched::wait_to_die);
-}
-
-#[test]
-fn a_warm_executor_ends_with_its_time_to_live_and_its_death_costs_no_execution() {
-    let cluster = Cluster::new();
-    let worker = cluster.worker("a", &[BUILTIN, ("ExecutorTimeToLive", "00:00:03")]);
-    let run = || {
-        cluster.ok(PUPPET);
-        wait_for("a warm executor", || worker.guardian().children().pop())
-    };
-
-    let killed = run();
-    killed.signal(Signal::KILL);
-    killed.wait_to_die();
-
-    run().wait_to_die();
 }
 
 #[test]

@@ -1,5 +1,22 @@
 //! The process's open files and sockets.
 
+/// What a process has open or running, for comparing with what it had before.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Holdings {
+    handles: usize,
+    has_children: bool,
+}
+
+impl Holdings {
+    /// `None` if the system does not say.
+    pub fn of_this_process() -> Option<Self> {
+        Some(Self {
+            handles: crate::platform::open_handles().ok()?,
+            has_children: crate::platform::has_children(),
+        })
+    }
+}
+
 /// A shell's usual limit of 1,024 is below the master's own limits on connections. Windows has none.
 pub fn allow_many_handles() {
     #[cfg(unix)]

@@ -9,7 +9,7 @@ use client::{CallError, Connection};
 use host::Gauge;
 use model::wire::{Assignment, Limit, Load, SyncReply, Work};
 use model::{AgentId, AttemptId, Moment, with_causes};
-use settings::WorkerSettings;
+use settings::{Launcher, WorkerSettings};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::task::{AbortHandle, JoinSet, block_in_place};
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
@@ -133,7 +133,9 @@ impl Control {
                 });
             }
             Input::Ended(ended) | Input::Logged(ended) => {
-                dtexec::remove(&dtexec::command_file(&self.data, ended.attempt));
+                if let Launcher::Auto(_) | Launcher::Dtexec(_) = self.settings.launcher {
+                    dtexec::remove(&dtexec::command_file(&self.data, ended.attempt));
+                }
                 self.supervisor.ended(ended.attempt, ended.report);
                 running.has_unsynced_result = true;
             }
@@ -261,7 +263,7 @@ impl Control {
     fn launch(&self, assignment: Assignment, deadline: Moment) {
         let project = self.projects.path(&assignment.work);
         let launch = launcher::launch(&self.settings, &self.data, &assignment, project, deadline);
-        let is_builtin = matches!(launch.program, Program::Builtin);
+        let is_builtin = matches!(launch.program, Program::Builtin { .. });
         self.orders.launch(
             launch,
             Transcript::new(assignment, is_builtin, &self.task_logs),

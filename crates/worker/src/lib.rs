@@ -114,6 +114,7 @@ impl Worker {
             inputs: sender,
         };
         start_threads(&control, guardian)?;
+        host::shed_start_up_memory();
         Ok(Self {
             control,
             gauge,

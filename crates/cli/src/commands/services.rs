@@ -43,6 +43,7 @@ pub async fn serve_master(settings: &MasterSettings, data: &Path) -> Verdict {
         .sql_address()
         .map(|sql| format!(", and at {sql} for SQL clients"));
     let sql = sql.unwrap_or_default();
+    host::shed_start_up_memory();
     tracing::info!("the master is ready at {address}{sql}, with its data in {data}");
     report(Progress::Ready);
     tokio::select! {

@@ -14,11 +14,15 @@ use worker::Dtexec;
 use super::report;
 
 /// Runs it with the built-in engine or with DTExec, and says which. `None` is no result.
-pub fn execute(request: &ExecutorRequest, dtexec: &Dtexec) -> Option<Verdict> {
+pub fn execute(
+    project: Option<&Project>,
+    request: &ExecutorRequest,
+    dtexec: &Dtexec,
+) -> Option<Verdict> {
     let Some(validations) = &request.manner.validation else {
         let mut reasons = Vec::new();
         if dtexec.is_fallback {
-            match with_engine(request) {
+            match with_engine(project, request) {
                 Declined { reasons: found } => reasons = found,
                 verdict => return Some(verdict),
             }
@@ -31,10 +35,9 @@ pub fn execute(request: &ExecutorRequest, dtexec: &Dtexec) -> Option<Verdict> {
             reasons,
         );
     };
-    let project = Project::open_ispac(&request.project_path).ok();
     let mut verdict = Succeeded;
     for validation in validations {
-        if !validate(request, validation, project.as_ref(), dtexec)? {
+        if !validate(request, validation, project, dtexec)? {
             verdict = Failed;
         }
     }
@@ -57,7 +60,7 @@ fn validate(
         Some(report) if report.runnable => {
             let mut request = request.clone();
             request.manner.validation = Some(vec![validation.clone()]);
-            return Some(with_engine(&request) == Succeeded);
+            return Some(with_engine(project, &request) == Succeeded);
         }
         Some(report) => report.unsupported.into_iter().chain(report.error).collect(),
         None => Vec::new(),
@@ -82,10 +85,10 @@ fn validate(
 }
 
 /// The engine says nothing before it declines a package, so its first word shows that it runs it.
-fn with_engine(request: &ExecutorRequest) -> Verdict {
+fn with_engine(project: Option<&Project>, request: &ExecutorRequest) -> Verdict {
     let said = Once::new();
     let say = || said.call_once(|| tell(MessageType::Information, "Using the built-in engine."));
-    let verdict = engine::execute(request, &|message| {
+    let verdict = run_engine(project, request, &|message| {
         say();
         report(message);
     });
@@ -93,6 +96,18 @@ fn with_engine(request: &ExecutorRequest) -> Verdict {
         say();
     }
     verdict
+}
+
+/// `project` is the request's, unless that could not be opened.
+pub fn run_engine(
+    project: Option<&Project>,
+    request: &ExecutorRequest,
+    report: &(dyn Fn(ExecutorMessage) + Sync),
+) -> Verdict {
+    match project {
+        Some(project) => engine::execute_opened(project, request, report),
+        None => engine::execute(request, report),
+    }
 }
 
 /// `reasons` are why the engine declined it.

@@ -41,6 +41,21 @@ pub fn free_disk_bytes(folder: &Path) -> io::Result<u64> {
     Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
+pub fn open_handles() -> io::Result<usize> {
+    // From Linux 6.2 the folder's size is their number.
+    match fs::metadata("/proc/self/fd")?.len() {
+        0 => Ok(fs::read_dir("/proc/self/fd")?.count()),
+        count => Ok(count as usize),
+    }
+}
+
+/// Living, or dead and not waited for.
+pub fn has_children() -> bool {
+    use rustix::process::{WaitId, WaitIdOptions as Options, waitid};
+    let look = Options::EXITED | Options::NOHANG | Options::NOWAIT;
+    !matches!(waitid(WaitId::All, look), Err(rustix::io::Errno::CHILD))
+}
+
 pub fn host_name() -> String {
     let system = rustix::system::uname();
     system.nodename().to_string_lossy().into_owned()

@@ -6,6 +6,7 @@
 mod attempt;
 #[cfg(unix)]
 mod linux;
+mod process;
 pub(crate) mod protocol;
 mod spares;
 #[cfg(windows)]
@@ -30,11 +31,12 @@ use crate::{Error, json_lines};
 use attempt::Leash;
 #[cfg(unix)]
 use linux as system;
+use process::Starter;
+pub use protocol::IDLE;
 use protocol::{Cause, Notice, Order};
 use spares::Spares;
 use system::Trees;
-pub(crate) use system::set_apart;
-pub use system::{die_with_parent, die_with_this_process};
+pub(crate) use system::{die_with_this_process, set_apart};
 #[cfg(windows)]
 use windows as system;
 
@@ -47,7 +49,14 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 const QUEUED_FRAMES: usize = 64;
 
 type Outbox = mpsc::Sender<Vec<u8>>;
-type Leashes = Rc<RefCell<HashMap<AttemptId, watch::Sender<Leash>>>>;
+
+/// What all attempts share.
+struct Yard {
+    starter: Starter,
+    spares: Spares,
+    leashes: RefCell<HashMap<AttemptId, watch::Sender<Leash>>>,
+    outbox: Outbox,
+}
 
 /// The whole life of the guardian's process. `lineage` is that of the worker's boots.
 pub fn run(data: &Path, lineage: u32) -> Result<(), Error> {
@@ -66,19 +75,25 @@ pub fn run(data: &Path, lineage: u32) -> Result<(), Error> {
 
 async fn serve(lineage: u32) -> io::Result<()> {
     let (input, output) = (system::reader(io::stdin())?, system::writer(io::stdout())?);
-    let trees = Rc::new(Trees::new(lineage)?);
-    let mut told_to_end = pin!(system::tend(&trees)?);
+    let (outbox, frames) = mpsc::channel(QUEUED_FRAMES);
+    let yard = Rc::new(Yard {
+        starter: Starter::new(Trees::new(lineage)?),
+        spares: Spares::default(),
+        leashes: RefCell::default(),
+        outbox,
+    });
+    let trees = &yard.starter.trees;
+    let mut told_to_end = pin!(system::tend(trees)?);
     // That guardian may itself have been killed.
     trees.kill_all().await;
-    let (outbox, frames) = mpsc::channel(QUEUED_FRAMES);
+    host::shed_start_up_memory();
     spawn_local(send_frames(frames, output));
-    let _ = outbox.send(json_lines::line(&Notice::Ready)).await;
-    let (mut orders, leashes) = (BufReader::new(input).lines(), Leashes::default());
-    let spares = Rc::default();
+    let _ = yard.outbox.send(json_lines::line(&Notice::Ready)).await;
+    let mut orders = BufReader::new(input).lines();
     loop {
         tokio::select! {
             line = orders.next_line() => match line.ok().flatten().map(|line| serde_json::from_str(&line)) {
-                Some(Ok(order)) => obey(order, &trees, &spares, &leashes, &outbox),
+                Some(Ok(order)) => obey(order, &yard),
                 _ => break,
             },
             () = &mut told_to_end => break,
@@ -93,7 +108,10 @@ fn mark_prefix(lineage: u32) -> String {
     format!("{lineage:08x}/")
 }
 
-fn obey(order: Order, trees: &Rc<Trees>, spares: &Rc<Spares>, leashes: &Leashes, outbox: &Outbox) {
+fn obey(order: Order, yard: &Rc<Yard>) {
+    let Yard {
+        leashes, outbox, ..
+    } = &**yard;
     let pull = |attempt, change: &dyn Fn(&mut Leash)| {
         if let Some(leash) = leashes.borrow().get(&attempt) {
             leash.send_modify(change);
@@ -107,15 +125,19 @@ fn obey(order: Order, trees: &Rc<Trees>, spares: &Rc<Spares>, leashes: &Leashes,
                 kill: None,
             });
             leashes.borrow_mut().insert(attempt, sender);
-            let (trees, leashes, outbox) = (Rc::clone(trees), Rc::clone(leashes), outbox.clone());
-            let (spares, warmth) = (Rc::clone(spares), launch.warmth.clone());
+            let yard = Rc::clone(yard);
             spawn_local(async move {
-                attempt::run(launch, leash, &trees, &spares, &outbox).await;
-                leashes.borrow_mut().remove(&attempt);
-                if let Some(warmth) = warmth {
+                let idle = attempt::run(&launch, leash, &yard).await;
+                yard.leashes.borrow_mut().remove(&attempt);
+                // Its input may hold secrets.
+                let warmth = { launch }.warmth;
+                if idle.is_none() {
                     // The attempt's result leaves first.
                     tokio::task::yield_now().await;
-                    spares.keep(attempt, warmth, &trees).await;
+                    yard.starter.prepare();
+                }
+                if let Some(warmth) = warmth {
+                    yard.spares.keep(attempt, idle, warmth, &yard.starter).await;
                 }
             });
         }

@@ -1,10 +1,16 @@
 //! What passes between a worker and its guardian: one JSON value a line, each way.
 
+use std::io;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use model::{AttemptId, Moment};
 use serde::{Deserialize, Serialize};
+
+/// What a warm executor writes to its standard output and then to its standard error, when it has
+/// finished an attempt and has nothing left of it.
+pub const IDLE: &[u8] = b"\0ISServerExec is idle\0\n";
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
@@ -30,7 +36,7 @@ pub struct Launch {
 }
 
 /// Lets an attempt use a warm executor, and has it leave one.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Warmth {
     /// Its name is the digest of its content.
     pub project: PathBuf,
@@ -42,11 +48,33 @@ pub struct Warmth {
 #[derive(Serialize, Deserialize)]
 pub enum Program {
     /// This executable, as ISServerExec.
-    Builtin,
+    Builtin { arguments: Vec<String> },
     Command {
         program: String,
         arguments: Vec<String>,
     },
+}
+
+impl Program {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Builtin { .. } => "ISServerExec",
+            Self::Command { program, .. } => program,
+        }
+    }
+
+    pub fn command(&self) -> io::Result<Command> {
+        let (mut command, arguments) = match self {
+            Self::Builtin { arguments } => {
+                let mut command = host::own_command(self.name())?;
+                command.arg(crate::EXECUTOR_COMMAND);
+                (command, arguments)
+            }
+            Self::Command { program, arguments } => (Command::new(program), arguments),
+        };
+        command.args(arguments);
+        Ok(command)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,7 +94,7 @@ pub enum Notice {
         stream: Stream,
         length: usize,
     },
-    /// The whole tree is dead, and all its output has been sent.
+    /// All its output has been sent, and its whole tree is dead, but for an executor that is idle.
     Ended {
         attempt: AttemptId,
         ending: Ending,

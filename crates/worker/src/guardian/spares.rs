@@ -1,7 +1,7 @@
 //! Warm executors: each has opened a project, and waits for the next execution of it.
 //!
-//! One is started when an execution ends, in the place of the process that ran it. So it has run
-//! nothing, and has no variable, secret, connection or child to pass on.
+//! An executor that has nothing left of its execution becomes one. Any other is killed with its
+//! tree, and a new process takes its place.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -11,8 +11,8 @@ use model::AttemptId;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::attempt::{Process, executor};
-use super::protocol::Warmth;
+use super::process::{Process, Starter};
+use super::protocol::{Program, Warmth};
 use super::system::Trees;
 use crate::WARM_ARGUMENT;
 
@@ -38,13 +38,23 @@ impl Spares {
     }
 
     /// Returns once the spare has been taken or killed.
-    pub async fn keep(&self, after: AttemptId, warmth: Warmth, trees: &Trees) {
-        let started = executor().and_then(|mut command| {
-            command.arg(WARM_ARGUMENT).arg(&warmth.project);
-            Process::start(format_args!("after-{after}"), command, trees)
-        });
+    pub async fn keep(
+        &self,
+        after: AttemptId,
+        idle: Option<Process>,
+        warmth: Warmth,
+        starter: &Starter,
+    ) {
+        let replacement = || {
+            let arguments = vec![WARM_ARGUMENT.into(), warmth.project.to_str()?.into()];
+            let mark = format_args!("after-{after}");
+            starter.start(mark, &Program::Builtin { arguments }).ok()
+        };
         // The next execution then starts a process of its own, and reports what goes wrong.
-        let Ok(process) = started else { return };
+        let Some(process) = idle.or_else(replacement) else {
+            return;
+        };
+        let trees = &starter.trees;
         trees.set_spare(&process.tree, true);
         let (_waiting, gone) = oneshot::channel();
         self.0.borrow_mut().push_back(Spare {
@@ -66,10 +76,10 @@ impl Spares {
         }
     }
 
-    /// The oldest that fits, which has had the most time to get ready.
+    /// The newest that fits, so that those left over from a burst reach their time to live.
     fn remove(&self, fits: impl Fn(&Spare) -> bool) -> Option<Process> {
         let mut all = self.0.borrow_mut();
-        let index = all.iter().position(fits)?;
+        let index = all.iter().rposition(fits)?;
         all.remove(index).map(|own| own.process)
     }
 }

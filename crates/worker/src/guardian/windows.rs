@@ -14,11 +14,12 @@ use std::time::Duration;
 
 use host::Job;
 use tokio::fs::File;
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::protocol::Ending;
+use super::process::Streams;
+use super::protocol::{Ending, Program};
 use super::{FIRST_PAUSE, LONGEST_PAUSE, MARK, mark_prefix};
 
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
@@ -30,6 +31,9 @@ const LONGEST_READ: Duration = Duration::from_secs(5);
 /// Windows cannot poll a pipe without a name, so each is served by a thread, as a file is.
 pub type Reader = File;
 pub type Writer = File;
+
+/// The guardian's end of a pipe to an executor.
+pub struct Pipe(File);
 
 pub struct Trees {
     prefix: String,
@@ -51,8 +55,14 @@ impl Trees {
         })
     }
 
-    pub fn spawn(&self, attempt: impl Display, mut command: Command) -> io::Result<Tree> {
-        let job = Rc::new(Job::new()?);
+    pub fn spawn(
+        &self,
+        attempt: impl Display,
+        program: &Program,
+        (input, out, error): Streams,
+    ) -> io::Result<Tree> {
+        let (job, mut command) = (Rc::new(Job::new()?), program.command()?);
+        command.stdin(input).stdout(out).stderr(error);
         command.env(MARK, format!("{}{attempt}", self.prefix));
         command.creation_flags(Job::SUSPENDED);
         let mut child = command.spawn()?;
@@ -74,6 +84,10 @@ impl Trees {
 
     /// No process can leave its job, so no tree's end depends on what else is running.
     pub fn set_spare(&self, _tree: &Tree, _is_spare: bool) {}
+
+    pub fn has_only_its_leader(&self, tree: &Tree) -> bool {
+        tree.job.living_processes().is_ok_and(|count| count == 1)
+    }
 
     /// Returns once none of the tree is alive.
     pub async fn kill(&self, tree: &Tree) {
@@ -107,11 +121,6 @@ pub fn set_apart(command: &mut Command) {
 }
 
 /// The guardian's job sees to that.
-pub fn die_with_parent() -> io::Result<()> {
-    Ok(())
-}
-
-/// The guardian's job sees to that.
 pub fn die_with_this_process(_command: &mut Command) {}
 
 pub fn reader(pipe: impl AsHandle) -> io::Result<Reader> {
@@ -129,9 +138,27 @@ pub fn tend(_trees: &Trees) -> io::Result<impl Future<Output = ()>> {
     Ok(std::future::pending())
 }
 
-/// Takes what is in the pipe, and waits only briefly for its end.
-pub async fn read_remainder(pipe: &mut Reader, bytes: &mut Vec<u8>) -> Option<usize> {
-    timeout(LONGEST_READ, pipe.read_buf(bytes)).await.ok()?.ok()
+impl Pipe {
+    /// A pipe holds too little here for output to be left in it.
+    pub const HUSH: Duration = Duration::ZERO;
+
+    pub fn new(end: impl AsHandle) -> io::Result<Self> {
+        reader(end).map(Self)
+    }
+
+    pub async fn read(&mut self, bytes: &mut Vec<u8>) -> Option<usize> {
+        self.0.read_buf(bytes).await.ok()
+    }
+
+    /// Takes what is in the pipe, and waits only briefly for its end.
+    pub async fn read_remainder(&mut self, bytes: &mut Vec<u8>) -> Option<usize> {
+        timeout(LONGEST_READ, self.read(bytes)).await.ok()?
+    }
+
+    pub async fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.0.write_all(bytes).await?;
+        self.0.flush().await
+    }
 }
 
 async fn empty(job: &Job) {

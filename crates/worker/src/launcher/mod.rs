@@ -17,7 +17,7 @@ use dtexec::Dtexec;
 
 const OPERATION_GUID: &str = "{operation_guid}";
 
-/// The standard input of the process that runs an attempt.
+/// A line on the standard input of the process that runs an attempt.
 #[derive(Serialize, Deserialize)]
 pub struct Errand {
     #[serde(flatten)]
@@ -26,6 +26,9 @@ pub struct Errand {
     pub dtexec: Option<Dtexec>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub core_count: Option<NonZero<u32>>,
+    /// Whether the process may wait for another errand afterwards.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_stay: bool,
 }
 
 /// Why this worker must not launch it.
@@ -67,8 +70,16 @@ pub fn launch(
         work,
         ..
     } = assignment;
+    let time_to_live = settings.executor_time_to_live;
     let program = match &settings.launcher {
-        Launcher::Builtin | Launcher::Auto(_) | Launcher::Dtexec(_) => Program::Builtin,
+        Launcher::Builtin | Launcher::Auto(_) | Launcher::Dtexec(_) => Program::Builtin {
+            // For lists of processes. A warm executor would show it for later executions too.
+            arguments: Vec::from_iter(
+                time_to_live
+                    .is_zero()
+                    .then(|| attempt.execution.to_string()),
+            ),
+        },
         Launcher::Command { words, .. } => {
             let values: [(&str, &str); settings::PLACEHOLDERS.len()] = [
                 ("{execution_id}", &attempt.execution.to_string()),
@@ -91,12 +102,12 @@ pub fn launch(
             }
         }
     };
-    let time_to_live = settings.executor_time_to_live;
-    let warmth = (matches!(program, Program::Builtin) && !time_to_live.is_zero()).then(|| Warmth {
-        project: project_path.clone(),
-        time_to_live,
-        most: settings.max_task_count as usize,
-    });
+    let warmth =
+        (matches!(program, Program::Builtin { .. }) && !time_to_live.is_zero()).then(|| Warmth {
+            project: project_path.clone(),
+            time_to_live,
+            most: settings.max_task_count as usize,
+        });
     let request = ExecutorRequest {
         scratch: settings.scratch.clone(),
         execution_id: attempt.execution,
@@ -121,6 +132,8 @@ pub fn launch(
         request,
         dtexec,
         core_count: settings.core_count.and_then(NonZero::new),
+        // Memory that has been freed would still hold them.
+        may_stay: warmth.is_some() && work.secrets().is_empty(),
     }))
     .into_owned();
     Launch {

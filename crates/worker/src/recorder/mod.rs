@@ -119,7 +119,7 @@ impl Guardian {
             data,
             lineage,
             process,
-            notices: BufReader::new(notices),
+            notices: BufReader::with_capacity(64 << 10, notices),
         };
         match guardian.next_notice(&mut Vec::new()) {
             Some(Notice::Ready) => Ok((guardian, orders)),

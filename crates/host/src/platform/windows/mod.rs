@@ -17,10 +17,24 @@ use windows_sys::Win32::Foundation::{
 };
 use windows_sys::Win32::Globalization::{CP_OEMCP, MultiByteToWideChar};
 use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, GetDiskFreeSpaceExW};
+use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessHandleCount};
 use windows_sys::core::BOOL;
 
 use access::{Access, Sid};
 pub use counters::{CpuMeter, time_since_boot};
+
+#[expect(unsafe_code, reason = "std cannot count handles")]
+pub fn open_handles() -> io::Result<usize> {
+    let mut count = 0;
+    // SAFETY: the handle is valid, and `count` may be written to.
+    check(unsafe { GetProcessHandleCount(GetCurrentProcess(), &raw mut count) })?;
+    Ok(count as usize)
+}
+
+/// Windows does not tie a child to its parent. Whoever holds the [job](job::Job) can count it.
+pub fn has_children() -> bool {
+    false
+}
 
 #[expect(unsafe_code, reason = "std cannot measure a disk")]
 pub fn free_disk_bytes(folder: &Path) -> io::Result<u64> {

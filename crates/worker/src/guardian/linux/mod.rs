@@ -1,5 +1,7 @@
 //! What the guardian does in Linux's way.
 
+mod pipe;
+mod spawn;
 mod tree;
 mod tripwire;
 
@@ -9,17 +11,19 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
-use tokio::net::unix::pipe;
+use rustix::process::{Pid, Signal, getpid, getppid, set_parent_process_death_signal};
+use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{MissedTickBehavior, interval};
 
-pub use tree::{Tree, Trees, die_with_parent, die_with_this_process};
+pub use pipe::Pipe;
+pub use tree::{Tree, Trees};
 
 /// Between looks for process groups that a tree has made.
 const SURVEY: Duration = Duration::from_millis(250);
 
-pub type Reader = pipe::Receiver;
-pub type Writer = pipe::Sender;
+pub type Reader = Receiver;
+pub type Writer = Sender;
 
 /// Keeps Ctrl+C from it.
 pub fn set_apart(command: &mut Command) {
@@ -51,7 +55,22 @@ pub fn tend(trees: &Trees) -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Takes what is in the pipe, and waits for no more.
-pub async fn read_remainder(pipe: &mut Reader, bytes: &mut Vec<u8>) -> Option<usize> {
-    rustix::io::read(pipe, rustix::buffer::spare_capacity(bytes)).ok()
+/// For when the worker and its guardian are killed together. It makes the start a full `fork`.
+#[expect(
+    unsafe_code,
+    reason = "the standard library has no safe way to set this on a child"
+)]
+pub fn die_with_this_process(command: &mut Command) {
+    let parent = getpid();
+    // SAFETY: it makes two system calls, and neither allocates nor takes a lock.
+    unsafe { command.pre_exec(move || die_with(parent)) };
+}
+
+/// Fails if the parent has died already.
+fn die_with(parent: Pid) -> io::Result<()> {
+    set_parent_process_death_signal(Some(Signal::KILL))?;
+    match getppid() == Some(parent) {
+        true => Ok(()),
+        false => Err(rustix::io::Errno::SRCH.into()),
+    }
 }

@@ -7,26 +7,31 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
-use std::{fs, io};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::os::fd::AsFd;
 
 use rustix::process::{
-    Pid, Signal, WaitOptions, getpgid, getpid, getppid, kill_process, kill_process_group,
-    set_child_subreaper, set_parent_process_death_signal, test_kill_process_group, wait,
+    Pid, Signal, WaitOptions, getpgid, getpid, kill_process, kill_process_group,
+    set_child_subreaper, test_kill_process_group, wait,
 };
 use tokio::sync::watch;
 use tokio::time::sleep;
 
+use super::spawn::Spawner;
 use super::tripwire::Tripwire;
-use crate::guardian::protocol::Ending;
+use crate::guardian::process::Streams;
+use crate::guardian::protocol::{Ending, Program};
 use crate::guardian::{FIRST_PAUSE, LONGEST_PAUSE, MARK, mark_prefix};
 
 pub struct Trees {
     prefix: String,
+    spawner: Spawner,
+    /// The list of the guardian's children, where the kernel has one.
+    children: Option<File>,
     /// The leaders that have not been reaped.
     leaders: RefCell<HashMap<Pid, watch::Sender<Option<Ending>>>>,
-    /// Those of them that have run nothing yet, and so can have left no orphan.
+    /// Those of them that run nothing, and have left no orphan.
     spares: RefCell<HashSet<Pid>>,
     /// By process group.
     wires: RefCell<HashMap<Pid, Tripwire>>,
@@ -49,19 +54,27 @@ impl Trees {
         set_child_subreaper(Some(getpid()))?;
         Ok(Self {
             prefix: mark_prefix(lineage),
+            spawner: Spawner::new()?,
+            children: File::open("/proc/thread-self/children").ok(),
             leaders: RefCell::default(),
             spares: RefCell::default(),
             wires: RefCell::default(),
         })
     }
 
-    pub fn spawn(&self, attempt: impl Display, mut command: Command) -> io::Result<Tree> {
+    pub fn spawn(
+        &self,
+        attempt: impl Display,
+        program: &Program,
+        streams: Streams,
+    ) -> io::Result<Tree> {
         let mark = format!("{}{attempt}", self.prefix);
-        command.env(MARK, &mark).process_group(0);
-        let wire = Tripwire::new()?;
+        let ends = [streams.0.as_fd(), streams.1.as_fd(), streams.2.as_fd()];
         // `reap` waits for it.
-        let leader = Pid::from_child(&command.spawn()?);
-        self.keep_wire(leader, wire);
+        let leader = (self.spawner).spawn(program.name(), &program.command()?, &mark, ends)?;
+        // That frees more descriptors than the wire takes.
+        drop(streams);
+        self.wire(leader);
         let (sender, ending) = watch::channel(None);
         self.leaders.borrow_mut().insert(leader, sender);
         Ok(Tree {
@@ -101,18 +114,22 @@ impl Trees {
             unvisited.extend(children_of(id));
             if let Ok(group) = getpgid(Some(id))
                 && !self.wires.borrow().contains_key(&group)
-                && let Ok(wire) = Tripwire::new()
             {
-                self.keep_wire(group, wire);
+                self.wire(group);
             }
         }
     }
 
-    fn keep_wire(&self, group: Pid, wire: Tripwire) {
+    fn wire(&self, group: Pid) {
         // If the group is alive, the next survey tries again.
-        if wire.aim(group).is_ok() {
+        if let Ok(wire) = Tripwire::aimed_at(group) {
             self.wires.borrow_mut().insert(group, wire);
         }
+    }
+
+    /// For a leader that has found that it has no child, and so has handed all others over to us.
+    pub fn has_only_its_leader(&self, _tree: &Tree) -> bool {
+        !self.may_have_orphans()
     }
 
     /// Returns once none of the tree is alive.
@@ -173,9 +190,13 @@ impl Trees {
     }
 
     fn may_have_orphans(&self) -> bool {
-        let Ok(children) = fs::read_to_string("/proc/thread-self/children") else {
-            return true;
-        };
+        let mut children = String::with_capacity(1024);
+        let read = self.children.as_ref().map(|mut list| {
+            list.rewind()?;
+            // A plain file would be asked for its size first.
+            list.take(u64::MAX).read_to_string(&mut children)
+        });
+        let Some(Ok(_)) = read else { return true };
         let leaders = self.leaders.borrow();
         children
             .split_ascii_whitespace()
@@ -192,31 +213,6 @@ impl Tree {
     pub fn ending(&self) -> watch::Receiver<Option<Ending>> {
         self.ending.clone()
     }
-}
-
-/// What [`die_with_this_process`] arranges, for a child that can do it itself. Call it before
-/// the first write to the guardian, which fails if the guardian has died already.
-pub fn die_with_parent() -> io::Result<()> {
-    Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
-}
-
-/// For when the worker and its guardian are killed together. It makes the start a full `fork`.
-#[expect(
-    unsafe_code,
-    reason = "the standard library has no safe way to set this on a child"
-)]
-pub fn die_with_this_process(command: &mut Command) {
-    let guardian = getpid();
-    let arm = move || {
-        die_with_parent()?;
-        if getppid() == Some(guardian) {
-            Ok(())
-        } else {
-            Err(rustix::io::Errno::SRCH.into())
-        }
-    };
-    // SAFETY: `arm` makes two system calls, and neither allocates nor takes a lock.
-    unsafe { command.pre_exec(arm) };
 }
 
 fn with_descendants(mut found: HashSet<Pid>, living: &[Process]) -> HashSet<Pid> {

@@ -14,21 +14,20 @@ use rustix::process::Pid;
 const F_SETSIG: libc::c_int = 10;
 
 /// Dropping it kills the group too. It holds the group itself, so a later one with the same id is safe.
-pub struct Tripwire(PipeReader, PipeWriter);
+pub struct Tripwire {
+    _ends: (PipeReader, PipeWriter),
+}
 
 impl Tripwire {
-    pub fn new() -> io::Result<Self> {
-        io::pipe().map(|(reader, writer)| Self(reader, writer))
-    }
-
-    /// Both ends, because the kernel may close either first.
-    pub fn aim(&self, group: Pid) -> io::Result<()> {
-        for end in [self.0.as_fd(), self.1.as_fd()] {
+    pub fn aimed_at(group: Pid) -> io::Result<Self> {
+        let ends = io::pipe()?;
+        // Both, because the kernel may close either first.
+        for end in [ends.0.as_fd(), ends.1.as_fd()] {
             set(end, libc::F_SETOWN, -group.as_raw_pid())?;
             set(end, F_SETSIG, libc::SIGKILL)?;
             fcntl_setfl(end, OFlags::ASYNC)?;
         }
-        Ok(())
+        Ok(Self { _ends: ends })
     }
 }
 
