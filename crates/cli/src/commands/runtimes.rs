@@ -74,14 +74,7 @@ async fn attend(
         && runtime.state == on_its_way
         && wait.timeout.is_none_or(|most| began.elapsed() < most)
     {
-        let running: usize = runtime.nodes.iter().map(|node| node.running).sum();
-        let is_draining = goal == Stopped && running > 0;
-        let delay = is_draining.then(|| format!("Waiting for {running} execution(s) to finish."));
-        let delay = runtime
-            .problem
-            .as_ref()
-            .map(|problem| format!("Still trying: {problem}"))
-            .or(delay);
+        let delay = delay(&runtime);
         if delay != said {
             delay.iter().for_each(output::remark);
             said = delay;
@@ -98,6 +91,31 @@ async fn attend(
     }
     let is_done = wait.no_wait || runtime.state == goal;
     Ok((runtime, is_done))
+}
+
+/// What keeps a runtime from its goal, other than nodes that are on their way.
+fn delay(runtime: &Runtime) -> Option<String> {
+    if let Some(problem) = &runtime.problem {
+        return Some(format!("Still trying: {problem}"));
+    }
+    let running: usize = runtime.nodes.iter().map(|node| node.running).sum();
+    if runtime.state == Stopping && running > 0 {
+        return Some(format!("Waiting for {running} execution(s) to finish."));
+    }
+    if runtime.state != Starting || runtime.definition.provider != NodeProvider::Hosts {
+        return None;
+    }
+    let hosts = Vec::from_iter(runtime.nodes.iter().map(|node| node.name.as_str()));
+    let tag = model::node::runtime_tag(&runtime.name);
+    Some(match hosts.is_empty() {
+        true => format!(
+            "Waiting for a host: no worker has the tag {tag}. Give it to one with `scaleout workers set WORKER --tags {tag}`."
+        ),
+        false => format!(
+            "Waiting for one of its hosts to be online and enabled: {}.",
+            hosts.join(", ")
+        ),
+    })
 }
 
 fn changed(old: RuntimeDefinition, change: RuntimeChange) -> (String, RuntimeDefinition) {
