@@ -34,14 +34,24 @@ const ESCAPED: &AsciiSet = &CONTROLS
 
 #[derive(Debug)]
 pub(crate) struct Archive {
-    zip: ZipArchive<Cursor<Arc<[u8]>>>,
+    zip: ZipArchive<Cursor<Shared>>,
     /// By decoded name in lower case.
     indexes: BTreeMap<String, usize>,
 }
 
+/// Each reading of an entry has a clone.
+#[derive(Clone, Debug)]
+struct Shared(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
 impl Archive {
-    pub fn open(bytes: &[u8]) -> Result<Self, Error> {
-        let zip = ZipArchive::new(Cursor::new(Arc::from(bytes))).map_err(Error::Archive)?;
+    pub fn open(bytes: Vec<u8>) -> Result<Self, Error> {
+        let zip = ZipArchive::new(Cursor::new(Shared(bytes.into()))).map_err(Error::Archive)?;
         if zip.len() > MAX_ENTRIES {
             return Err(Error::TooManyEntries);
         }
@@ -86,17 +96,30 @@ pub(crate) fn read_bounded(source: impl Read, size: u64) -> Result<Vec<u8>, Faul
     Ok(bytes)
 }
 
-/// Entries carry a fixed date, so that the same files give the same bytes.
-pub(crate) fn write(files: &[(&str, Vec<u8>)]) -> ZipResult<Vec<u8>> {
-    let options = SimpleFileOptions::default()
-        .last_modified_time(zip::DateTime::DEFAULT)
-        .system(zip::System::Dos);
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in files {
-        zip.start_file(utf8_percent_encode(name, ESCAPED), options)?;
-        zip.write_all(bytes)?;
+/// One compressed file, as an archive of its own.
+pub(crate) struct Entry(ZipArchive<Cursor<Vec<u8>>>);
+
+impl Entry {
+    pub fn new(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        // A fixed date, so that the same files give the same bytes.
+        let options = SimpleFileOptions::default()
+            .last_modified_time(zip::DateTime::DEFAULT)
+            .system(zip::System::Dos);
+        let compress = || -> ZipResult<_> {
+            let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+            zip.start_file(utf8_percent_encode(name, ESCAPED), options)?;
+            zip.write_all(bytes)?;
+            zip.finish_into_readable()
+        };
+        compress().map(Self).map_err(Error::Write)
     }
-    zip.start_file("[Content_Types].xml", options)?;
-    zip.write_all(CONTENT_TYPES.as_bytes())?;
-    Ok(zip.finish()?.into_inner())
+}
+
+pub(crate) fn write(mut entries: Vec<Entry>) -> Result<Vec<u8>, Error> {
+    entries.push(Entry::new("[Content_Types].xml", CONTENT_TYPES.as_bytes())?);
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    for Entry(entry) in entries {
+        zip.merge_archive(entry).map_err(Error::Write)?;
+    }
+    Ok(zip.finish().map_err(Error::Write)?.into_inner())
 }

@@ -1,9 +1,10 @@
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::archive::{self, MAX_PROJECT_BYTES};
-use crate::manifest::{MANIFEST_FILE, PARAMETERS_FILE, write_document};
+use crate::archive::{self, Entry, MAX_PROJECT_BYTES};
+use crate::manifest::{MANIFEST_FILE, PARAMETERS_FILE, package_element, write_document};
 use crate::project::read_ispac;
-use crate::{Error, FileKind, Package, Project, value};
+use crate::{Error, FileKind, Package, Parameter, Project, map_on_every_core, value};
 
 /// A project that is ready to deploy.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,44 +25,53 @@ pub fn build(path: &Path) -> Result<Built, Error> {
 }
 
 fn pack(project: &Project) -> Result<Vec<u8>, Error> {
-    let manifest = &project.manifest;
-    let mut files = Vec::new();
-    let mut size = 0;
-    for name in manifest.packages.iter().chain(&manifest.connections) {
+    let (manifest, size) = (&project.manifest, AtomicU64::new(0));
+    let within_limit = |size| {
+        (size <= MAX_PROJECT_BYTES)
+            .then_some(())
+            .ok_or(Error::TooLarge)
+    };
+    let read = |name: &str| {
+        within_limit(size.load(Relaxed))?;
         let bytes = project.files.read(name)?;
-        size += bytes.len() as u64;
-        if size > MAX_PROJECT_BYTES {
-            return Err(Error::TooLarge);
-        }
-        files.push((name.as_str(), bytes));
+        let length = bytes.len() as u64;
+        within_limit(size.fetch_add(length, Relaxed) + length).map(|()| bytes)
+    };
+    let packed = map_on_every_core(&manifest.packages, |name| {
+        let bytes = read(name)?;
+        let package = Package::parse(&bytes).map_err(|fault| fault.in_file(name))?;
+        refuse_configured(project, &package.root.name, &package.parameters)?;
+        Ok((Entry::new(name, &bytes)?, package_element(name, &package)))
+    });
+    let (mut entries, metadata): (Vec<_>, _) = packed.into_iter().collect::<Result<_, Error>>()?;
+    refuse_configured(project, "Project", project.parameters())?;
+    for name in &manifest.connections {
+        entries.push(Entry::new(name, &read(name)?)?);
     }
-    let packages = project.package_names().map(|name| project.package(name));
-    let packages = packages.collect::<Result<Vec<_>, _>>()?;
-    let mut configured = manifest.configured.iter();
-    if let Some((name, _)) = configured.find(|(name, text)| changes(name, text, project, &packages))
-    {
-        return Err(Error::Configured { name: name.clone() });
+    for (name, bytes) in [
+        (PARAMETERS_FILE, write_document(&project.parameter_file)),
+        (
+            MANIFEST_FILE,
+            manifest.write(project.connections(), metadata),
+        ),
+    ] {
+        entries.push(Entry::new(name, &bytes)?);
     }
-    files.push((PARAMETERS_FILE, write_document(&project.parameter_file)));
-    files.push((
-        MANIFEST_FILE,
-        manifest.write(project.connections(), &packages),
-    ));
-    archive::write(&files).map_err(Error::Write)
+    archive::write(entries)
 }
 
-/// Whether a build configuration's value differs from the parameter's own. Visual Studio would
+/// Refuses a build configuration's value that differs from the parameter's own. Visual Studio would
 /// build in that of the active configuration, and the project's files do not say which that is.
-fn changes(name: &str, text: &str, project: &Project, packages: &[Package]) -> bool {
-    let of_packages = packages
-        .iter()
-        .map(|one| (&*one.root.name, &*one.parameters));
-    let mut owners = of_packages.chain([("Project", project.parameters())]);
-    owners.any(|(owner, parameters)| {
-        parameters.iter().any(|parameter| {
+fn refuse_configured(project: &Project, owner: &str, own: &[Parameter]) -> Result<(), Error> {
+    let changes = |(name, text): &&(String, String)| {
+        own.iter().any(|parameter| {
             name.split_once("::") == Some((owner, &parameter.name))
                 && !parameter.sensitive
                 && value::read(parameter.value_type, text) != parameter.value
         })
-    })
+    };
+    match project.manifest.configured.iter().find(changes) {
+        Some((name, _)) => Err(Error::Configured { name: name.clone() }),
+        None => Ok(()),
+    }
 }

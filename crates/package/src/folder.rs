@@ -2,16 +2,18 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::archive::read_bounded;
 use crate::{Error, Fault, same_name};
 
 /// Files are found in its listing, so that letter case does not matter and a name in a project
 /// file cannot lead outside it.
-#[derive(Debug)]
-pub(crate) struct Folder {
+#[derive(Clone, Debug)]
+pub struct Folder {
     path: PathBuf,
-    names: Vec<String>,
+    /// Sorted.
+    names: Arc<[String]>,
 }
 
 impl Folder {
@@ -23,19 +25,24 @@ impl Folder {
             .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
             .collect();
         names.sort();
+        let names = names.into();
         Ok(Self { path, names })
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.names.iter().map(String::as_str)
     }
 
-    pub fn read(&self, name: &str) -> Result<Vec<u8>, Fault> {
-        let found = self
-            .names()
-            .find(|&known| known == name)
-            .or_else(|| self.names().find(|known| same_name(known, name)))
-            .ok_or(Fault::Absent)?;
+    /// The name as the folder spells it.
+    pub(crate) fn find(&self, name: &str) -> Option<&str> {
+        match self.names.binary_search_by(|known| (**known).cmp(name)) {
+            Ok(place) => Some(&self.names[place]),
+            Err(_) => self.names().find(|known| same_name(known, name)),
+        }
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Result<Vec<u8>, Fault> {
+        let found = self.find(name).ok_or(Fault::Absent)?;
         let path = self.path.join(found);
         let size = fs::metadata(&path).map_err(Fault::Unreadable)?.len();
         read_bounded(File::open(path).map_err(Fault::Unreadable)?, size)

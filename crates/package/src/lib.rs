@@ -14,7 +14,9 @@ mod executable;
 mod folder;
 mod logging;
 mod manifest;
+mod names;
 mod package;
+mod parallel;
 mod parameter;
 mod pipeline;
 mod project;
@@ -33,8 +35,11 @@ pub use executable::{
     Constraint, Evaluation, EventHandler, Executable, ExecutionResult, PropertyExpression,
     TransactionOption, Variable, VariableValue,
 };
+pub use folder::Folder;
 pub use logging::{LogProvider, Logging};
+pub use names::same_name;
 pub use package::Package;
+pub use parallel::{STACK_BYTES, map_on_every_core};
 pub use parameter::Parameter;
 pub use pipeline::{
     Column, ColumnType, Component, ComponentConnection, Disposition, Input, Output, Path, Pipeline,
@@ -44,9 +49,3 @@ pub use project::{FileKind, Project};
 pub use settings::Settings;
 pub use value::read as stored_value;
 pub use xml::{Attributes, Element, parse_flag};
-
-/// Whether two names are one to Windows, which disregards letter case in file names.
-pub fn same_name(left: &str, right: &str) -> bool {
-    let fold = |name| str::chars(name).flat_map(char::to_lowercase);
-    fold(left).eq(fold(right))
-}

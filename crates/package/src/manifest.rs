@@ -94,14 +94,13 @@ impl Manifest {
         }
     }
 
-    /// `packages` are in the order of the manifest's own list.
-    pub fn write(&self, connections: &[ConnectionManager], packages: &[Package]) -> Vec<u8> {
+    /// `packages` are from [`package_element`], in the order of the manifest's own list.
+    pub fn write(&self, connections: &[ConnectionManager], packages: Vec<Element>) -> Vec<u8> {
         let mut project = self
             .original
             .clone()
-            .unwrap_or_else(|| self.invent(packages));
+            .unwrap_or_else(|| self.invent(packages.first()));
         let connection_parameters = connections.iter().flat_map(ConnectionManager::parameters);
-        let metadata = self.packages.iter().zip(packages);
         project.children.push(Element::new(
             "DeploymentInfo",
             [
@@ -109,19 +108,16 @@ impl Manifest {
                     "ProjectConnectionParameters",
                     connection_parameters.map(|parameter| parameter_element(&parameter)),
                 ),
-                Element::new(
-                    "PackageInfo",
-                    metadata.map(|(name, package)| package_element(name, package)),
-                ),
+                Element::new("PackageInfo", packages),
             ],
         ));
         write_document(&project)
     }
 
-    fn invent(&self, packages: &[Package]) -> Element {
-        let first = packages.first().map(|package| &package.root);
-        let level = first
-            .and_then(|root| root.other.get("ProtectionLevel")?.parse::<usize>().ok())
+    fn invent(&self, first_package: Option<&Element>) -> Element {
+        let of_first = |name| Some(&*first_package?.child("Properties")?.property(name)?.text);
+        let level = of_first("ProtectionLevel")
+            .and_then(|level| level.parse::<usize>().ok())
             .and_then(|level| PROTECTION_LEVELS.get(level))
             .unwrap_or(&PROTECTION_LEVELS[1]);
         let listed = |tag, name: &str| Element::new(tag, []).with("Name", name);
@@ -129,7 +125,7 @@ impl Manifest {
         let connections = self.connections.iter();
         let children = [
             properties([
-                ("ID", first.map_or("", |root| &root.id)),
+                ("ID", of_first("ID").unwrap_or_default()),
                 ("Name", &self.name),
                 ("VersionMajor", "1"),
                 ("VersionMinor", "0"),
@@ -187,7 +183,7 @@ fn write_element(text: &mut String, element: &Element, namespace: &str) {
     let _ = write!(text, "</SSIS:{}>", element.name);
 }
 
-fn package_element(name: &str, package: &Package) -> Element {
+pub(crate) fn package_element(name: &str, package: &Package) -> Element {
     let root = &package.root;
     let stored = |name, default| (name, root.other.get(name).unwrap_or(default));
     let properties = properties([

@@ -1,13 +1,15 @@
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use model::api::{PackageOutline, ProjectOutline};
 
 use crate::archive::{Archive, MAX_ENTRIES, MAX_PROJECT_BYTES};
 use crate::folder::{Folder, unreadable};
 use crate::manifest::{MANIFEST_FILE, Manifest, PARAMETERS_FILE};
-use crate::{ConnectionManager, Element, Error, Fault, Package, Parameter, same_name, xml};
+use crate::{ConnectionManager, Element, Error, Fault, Package, Parameter, names, xml};
 
 /// Packages with the parameters and connection managers that they share. A package is parsed
 /// only when it is asked for.
@@ -15,10 +17,14 @@ use crate::{ConnectionManager, Element, Error, Fault, Package, Parameter, same_n
 pub struct Project {
     pub(crate) manifest: Manifest,
     pub(crate) files: Files,
+    /// Each file's place among the manifest's packages and then its connections, by its name's key.
+    places: BTreeMap<String, usize>,
     /// `Project.params`, less what a single package does not use.
     pub(crate) parameter_file: Element,
     parameters: Vec<Parameter>,
     connections: Vec<ConnectionManager>,
+    /// The packages that have been parsed, by their places. Empty unless they are to be kept.
+    kept: Vec<OnceLock<Package>>,
 }
 
 /// The files that can be opened as a project.
@@ -48,6 +54,10 @@ impl FileKind {
 
 impl Project {
     pub fn from_ispac(bytes: &[u8]) -> Result<Self, Error> {
+        Self::from_owned_ispac(bytes.to_vec())
+    }
+
+    fn from_owned_ispac(bytes: Vec<u8>) -> Result<Self, Error> {
         let files = Files::Archive(Archive::open(bytes)?);
         let manifest = files.parse(MANIFEST_FILE, |bytes| {
             Manifest::read(Element::parse(bytes, "Project")?)
@@ -57,7 +67,7 @@ impl Project {
 
     /// Opens an `.ispac`, whatever its file is called.
     pub fn open_ispac(path: &Path) -> Result<Self, Error> {
-        Self::from_ispac(&read_ispac(path)?)
+        Self::from_owned_ispac(read_ispac(path)?)
     }
 
     /// Opens an `.ispac`, a `.dtproj`, or one `.dtsx` together with the packages, project
@@ -66,16 +76,15 @@ impl Project {
         fs::metadata(path).map_err(unreadable(path))?;
         let unknown = || Error::UnknownKind { path: path.into() };
         let kind = FileKind::of(path).ok_or_else(unknown)?;
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         match kind {
             FileKind::Ispac => Self::open_ispac(path),
             FileKind::Dtproj => {
+                let (name, stem) = name_and_stem(path);
                 let files = Files::Folder(Folder::around(path)?);
                 let manifest = files.parse(&name, |bytes| Manifest::from_dtproj(bytes, &stem))?;
                 Self::assemble(manifest, files)
             }
-            FileKind::Dtsx => Self::around_package(Folder::around(path)?, &name, &stem),
+            FileKind::Dtsx => Self::around_package(&Folder::around(path)?, path),
         }
     }
 
@@ -88,14 +97,33 @@ impl Project {
         self.manifest.packages.iter().map(String::as_str)
     }
 
+    /// The package's name as the project spells it.
+    pub fn package_name(&self, name: &str) -> Option<&str> {
+        let place = *self.places.get(&names::key(name))?;
+        self.manifest.packages.get(place).map(String::as_str)
+    }
+
     /// Finds the package without regard to letter case.
     pub fn package(&self, name: &str) -> Result<Package, Error> {
-        let found = self.package_names().find(|known| same_name(known, name));
-        let name = found.ok_or_else(|| Error::NoSuchPackage {
-            name: name.to_owned(),
-            known: self.manifest.packages.clone(),
-        })?;
-        self.files.parse(name, Package::parse)
+        let name = self
+            .package_name(name)
+            .ok_or_else(|| Error::NoSuchPackage {
+                name: name.to_owned(),
+                known: self.manifest.packages.clone(),
+            })?;
+        let parse = || self.files.parse(name, Package::parse);
+        let Some(kept) = self.kept.get(self.places[&names::key(name)]) else {
+            return parse();
+        };
+        match kept.get() {
+            Some(package) => Ok(package.clone()),
+            None => parse().map(|package| kept.get_or_init(|| package).clone()),
+        }
+    }
+
+    /// From now on each package is parsed once, and [`Self::package`] gives copies of it.
+    pub fn keep_packages(&mut self) {
+        (self.kept).resize_with(self.manifest.packages.len(), OnceLock::new);
     }
 
     pub fn parameters(&self) -> &[Parameter] {
@@ -129,13 +157,13 @@ impl Project {
     }
 
     fn assemble(mut manifest: Manifest, files: Files) -> Result<Self, Error> {
-        let mut seen = BTreeSet::new();
+        let mut places = BTreeMap::new();
         for name in manifest.packages.iter().chain(&manifest.connections) {
-            if !seen.insert(name.to_lowercase()) {
+            if places.insert(names::key(name), places.len()).is_some() {
                 return Err(Fault::Duplicate.in_file(name));
             }
         }
-        if seen.len() > MAX_ENTRIES {
+        if places.len() > MAX_ENTRIES {
             return Err(Error::TooManyEntries);
         }
         let parameter_file = match manifest.parameters.take() {
@@ -154,26 +182,28 @@ impl Project {
             parameter_file,
             manifest,
             files,
+            places,
+            kept: Vec::new(),
         })
     }
 
+    /// Opens a `.dtsx` as [`Self::open`] does, in a folder that has been listed already.
+    ///
     /// Takes only what the package mentions, lest another package's required parameter or broken
     /// connection manager stand in its way.
-    fn around_package(folder: Folder, name: &str, stem: &str) -> Result<Self, Error> {
-        let lower_text = |bytes: &[u8]| Ok(xml::decode(bytes)?.to_lowercase());
-        let neighbours: Vec<String> = folder.names().map(str::to_owned).collect();
-        let files = Files::Folder(folder);
-        let packages = files.family(name, &neighbours);
-        let texts = packages.iter().map(|name| files.parse(name, lower_text));
-        let mut text = texts.collect::<Result<String, _>>()?;
-        let mut manifest = Manifest::loose(stem, packages);
-        for neighbour in neighbours {
-            if neighbour.to_lowercase().ends_with(".conmgr")
-                && let Ok(connection) = files.parse(&neighbour, ConnectionManager::parse)
+    pub fn around_package(folder: &Folder, path: &Path) -> Result<Self, Error> {
+        let (name, stem) = name_and_stem(path);
+        let files = Files::Folder(folder.clone());
+        let (packages, mut text) = files.family(&name, folder)?;
+        let mut manifest = Manifest::loose(&stem, packages);
+        for neighbour in folder.names() {
+            let ending = neighbour.rsplit_once('.').map_or("", |(_, ending)| ending);
+            if ending.eq_ignore_ascii_case("conmgr")
+                && let Ok(connection) = files.parse(neighbour, ConnectionManager::parse)
                 && mentions_connection(&text, &connection)
             {
-                text += &files.parse(&neighbour, lower_text)?;
-                manifest.connections.push(neighbour);
+                text += &files.parse(neighbour, lower_text)?;
+                manifest.connections.push(neighbour.to_owned());
             }
         }
         let mut parameters = Element::new("Parameters", []);
@@ -206,12 +236,18 @@ impl Files {
         parse(&self.read(name)?).map_err(|fault| fault.in_file(name))
     }
 
-    /// A package, and all the neighbours that it may run by project reference.
-    fn family(&self, name: &str, neighbours: &[String]) -> Vec<String> {
-        let mut family = vec![name.to_owned()];
-        let mut done = 0;
+    /// A package, and all the neighbours that it may run by project reference. With them comes all
+    /// their text, in lower case.
+    fn family(&self, name: &str, folder: &Folder) -> Result<(Vec<String>, String), Error> {
+        let (mut family, mut texts) = (vec![name.to_owned()], String::new());
+        let (mut seen, mut done) = (BTreeSet::from([names::key(name)]), 0);
         while let Some(member) = family.get(done) {
             done += 1;
+            let text = self.parse(member, lower_text)?;
+            texts += &text;
+            if !text.contains("useprojectreference") {
+                continue;
+            }
             let Ok(package) = self.parse(member, Package::parse) else {
                 continue;
             };
@@ -220,18 +256,18 @@ impl Files {
                 if text("UseProjectReference").and_then(xml::parse_flag) != Some(true) {
                     continue;
                 }
-                for neighbour in neighbours {
-                    let may_run = match task.computes("PackageName") {
-                        true => FileKind::of(neighbour.as_ref()) == Some(FileKind::Dtsx),
-                        false => text("PackageName").is_some_and(|own| same_name(own, neighbour)),
-                    };
-                    if may_run && !family.iter().any(|own| same_name(own, neighbour)) {
-                        family.push(neighbour.clone());
-                    }
-                }
+                let is_package = |own: &&str| FileKind::of(own.as_ref()) == Some(FileKind::Dtsx);
+                let callees = match task.computes("PackageName") {
+                    true => Vec::from_iter(folder.names().filter(is_package)),
+                    false => Vec::from_iter(text("PackageName").and_then(|own| folder.find(own))),
+                };
+                let new = callees
+                    .into_iter()
+                    .filter(|own| seen.insert(names::key(own)));
+                family.extend(new.map(str::to_owned));
             }
         }
-        family
+        Ok((family, texts))
     }
 
     fn parameter_file(&self) -> Result<Element, Error> {
@@ -243,6 +279,15 @@ impl Files {
             outcome => outcome,
         }
     }
+}
+
+fn name_and_stem(path: &Path) -> (Cow<'_, str>, Cow<'_, str>) {
+    let [name, stem] = [path.file_name(), path.file_stem()].map(Option::unwrap_or_default);
+    (name.to_string_lossy(), stem.to_string_lossy())
+}
+
+fn lower_text(bytes: &[u8]) -> Result<String, Fault> {
+    Ok(xml::decode(bytes)?.to_lowercase())
 }
 
 pub(crate) fn read_ispac(path: &Path) -> Result<Vec<u8>, Error> {

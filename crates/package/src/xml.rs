@@ -2,6 +2,8 @@
 //! namespaces on an element.
 
 use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use quick_xml::escape::unescape;
@@ -28,17 +30,52 @@ pub struct Element {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Attributes(Vec<(String, String)>);
+/// The names share one allocation, since most of the time to read a package goes on allocating.
+#[derive(Clone, Default)]
+pub struct Attributes {
+    names: String,
+    values: Vec<(Range<usize>, String)>,
+}
 
 impl Attributes {
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.iter()
-            .find_map(|(key, value)| (key == name).then_some(value))
+        Some(&self.values[self.place(name)?].1)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (&**key, &**value))
+        (self.values.iter()).map(|(name, value)| (&self.names[name.clone()], &**value))
+    }
+
+    fn place(&self, name: &str) -> Option<usize> {
+        let is_it = |own: &Range<usize>| self.names.as_bytes()[own.clone()] == *name.as_bytes();
+        self.values.iter().position(|(own, _)| is_it(own))
+    }
+
+    fn push(&mut self, name: &str, value: String) {
+        let start = self.names.len();
+        self.names.push_str(name);
+        self.values.push((start..self.names.len(), value));
+    }
+
+    /// Takes them all with no room to spare, and keeps its own room for the next.
+    fn hand_over(&mut self) -> Self {
+        let names = self.names.clone();
+        self.names.clear();
+        let mut values = Vec::with_capacity(self.values.len());
+        values.append(&mut self.values);
+        Self { names, values }
+    }
+}
+
+impl PartialEq for Attributes {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl fmt::Debug for Attributes {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_map().entries(self.iter()).finish()
     }
 }
 
@@ -71,15 +108,14 @@ impl Element {
     }
 
     pub(crate) fn with(mut self, attribute: &str, value: &str) -> Self {
-        let pair = (attribute.to_owned(), value.to_owned());
-        self.attributes.0.push(pair);
+        self.attributes.push(attribute, value.to_owned());
         self
     }
 
     /// Removes an attribute, so that those left at the end are the ones nothing has read.
     pub(crate) fn take(&mut self, name: &str) -> Option<String> {
-        let index = self.attributes.0.iter().position(|(key, _)| key == name)?;
-        Some(self.attributes.0.remove(index).1)
+        let index = self.attributes.place(name)?;
+        Some(self.attributes.values.remove(index).1)
     }
 
     pub(crate) fn take_text(&mut self, name: &str) -> String {
@@ -219,6 +255,10 @@ fn read_tree(text: &str) -> Result<Element, Fault> {
 struct Tree {
     open: Vec<Element>,
     roots: Vec<Element>,
+    /// Those of the tag that is being read.
+    attributes: Attributes,
+    /// That of the innermost element so far. Most turns out to be the space before a child.
+    text: String,
     nodes: usize,
     elements: usize,
     executables: usize,
@@ -247,37 +287,42 @@ impl Tree {
     }
 
     fn open(&mut self, tag: &BytesStart) -> quick_xml::Result<()> {
-        let mut element = Element::new(tag.local_name().as_ref(), []);
         for attribute in tag.attributes().take(MAX_NODES) {
             let attribute = attribute?;
             self.nodes += 1;
             if attribute.key.as_namespace_binding().is_none() {
                 let value = attribute.normalized_value(XmlVersion::Implicit1_0)?;
-                element = element.with(attribute.key.local_name().as_ref(), &value);
+                let name = attribute.key.local_name();
+                self.attributes.push(name.as_ref(), value.into_owned());
             }
         }
         let list = self.open.last().map(|parent| parent.name.as_str());
         self.executables += usize::from(matches!(list, Some("Executables" | "EventHandlers")));
         self.elements += 1;
         self.nodes += 1;
-        self.open.push(element);
+        self.text.clear();
+        self.open.push(Element {
+            attributes: self.attributes.hand_over(),
+            ..Element::new(tag.local_name().as_ref(), [])
+        });
         Ok(())
     }
 
     fn close(&mut self) {
-        let closed = self.open.pop();
+        let closed = self.open.pop().map(|element| Element {
+            text: self.text.clone(),
+            ..element
+        });
+        self.text.clear();
         match self.open.last_mut() {
-            Some(parent) => {
-                parent.text.clear();
-                parent.children.extend(closed);
-            }
+            Some(parent) => parent.children.extend(closed),
             None => self.roots.extend(closed),
         }
     }
 
     fn append<'a>(&mut self, text: impl FnOnce() -> Cow<'a, str>) {
-        if let Some(leaf) = self.open.last_mut().filter(|open| open.children.is_empty()) {
-            leaf.text.push_str(&text());
+        if (self.open.last()).is_some_and(|open| open.children.is_empty()) {
+            self.text.push_str(&text());
         }
     }
 }

@@ -3,8 +3,6 @@ use engine::{CautionKind, CheckReport};
 use crate::arguments::Check;
 use crate::{Error, Verdict, output};
 
-const PLANNER_STACK_BYTES: usize = 16 << 20;
-
 pub fn check(Check { paths, format }: &Check) -> Verdict {
     let reports = engine::check(paths);
     if reports.is_empty() {
@@ -25,7 +23,7 @@ pub fn check(Check { paths, format }: &Check) -> Verdict {
 pub fn obstacles(project: &package::Project, name: &str) -> Vec<String> {
     let report = std::thread::scope(|scope| {
         let plan = || engine::check_package(project, name, name.into());
-        let thread = std::thread::Builder::new().stack_size(PLANNER_STACK_BYTES);
+        let thread = std::thread::Builder::new().stack_size(package::STACK_BYTES);
         thread.spawn_scoped(scope, plan).ok()?.join().ok()
     });
     match report {

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use model::with_causes;
-use package::{Error, FileKind, Project};
+use package::{Error, FileKind, Folder, Project, map_on_every_core};
 use serde::{Serialize, Serializer};
 
 use crate::plan::Plan;
@@ -33,56 +33,89 @@ pub struct CheckReport {
     pub cautions: Vec<Caution>,
 }
 
+/// What a search has come upon.
+enum Found {
+    /// With the listing of its folder, where its neighbours share one.
+    Package(PathBuf, Option<Folder>),
+    Project(PathBuf),
+    Unreadable(CheckReport),
+}
+
 /// Plans every package in these files and folders, and runs none.
 pub fn check(paths: &[PathBuf]) -> Vec<CheckReport> {
-    let mut reports = Vec::new();
+    let mut found = Vec::new();
     for path in paths {
-        if path.is_dir() {
-            check_folder(path, &mut reports);
-        } else {
-            check_file(path, &mut reports);
+        match FileKind::of(path) {
+            _ if path.is_dir() => search(path, &mut found),
+            Some(FileKind::Dtsx) => found.push(Found::Package(path.clone(), None)),
+            _ => found.push(Found::Project(path.clone())),
         }
     }
-    reports
+    // Projects take turns, since each shares its own packages out among the cores.
+    let singles = map_on_every_core(&found, |own| match own {
+        Found::Package(path, folder) => Some(check_file(path, folder.as_ref())),
+        Found::Unreadable(report) => Some(report.clone()),
+        Found::Project(_) => None,
+    });
+    let reports = found
+        .iter()
+        .zip(singles)
+        .flat_map(|(own, single)| match own {
+            Found::Project(path) => check_project(path),
+            _ => Vec::from_iter(single),
+        });
+    reports.collect()
 }
 
 /// A `.dtproj` is passed over, since its packages lie beside it. Links to folders are not followed,
 /// since they may form a loop.
-fn check_folder(folder: &Path, reports: &mut Vec<CheckReport>) {
+fn search(folder: &Path, found: &mut Vec<Found>) {
     let listing = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let mut entries = match listing {
         Ok(entries) => entries,
         Err(source) => {
             let path = folder.to_owned();
-            return reports.push(unloaded(folder, &Error::Read { path, source }));
+            let report = unloaded(folder, &Error::Read { path, source });
+            return found.push(Found::Unreadable(report));
         }
     };
     entries.sort_by_cached_key(fs::DirEntry::file_name);
+    let mut shared = None;
     for entry in entries {
         let path = entry.path();
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            check_folder(&path, reports);
-        } else if let Some(FileKind::Dtsx | FileKind::Ispac) = FileKind::of(&path) {
-            check_file(&path, reports);
+        match FileKind::of(&path) {
+            _ if entry.file_type().is_ok_and(|kind| kind.is_dir()) => search(&path, found),
+            Some(FileKind::Dtsx) => {
+                shared = shared.or_else(|| Folder::around(&path).ok());
+                found.push(Found::Package(path, shared.clone()));
+            }
+            Some(FileKind::Ispac) => found.push(Found::Project(path)),
+            Some(FileKind::Dtproj) | None => {}
         }
     }
 }
 
-fn check_file(path: &Path, reports: &mut Vec<CheckReport>) {
-    let project = match Project::open(path) {
-        Ok(project) => project,
-        Err(error) => return reports.push(unloaded(path, &error)),
+fn check_file(path: &Path, folder: Option<&Folder>) -> CheckReport {
+    let opened = match folder {
+        Some(folder) => Project::around_package(folder, path),
+        None => Project::open(path),
     };
-    let mut names = project.package_names();
-    if FileKind::of(path) == Some(FileKind::Dtsx) {
-        // The rest are the packages that it runs.
-        reports.extend(
-            names
-                .next()
-                .map(|name| check_package(&project, name, path.to_owned())),
-        );
-    } else {
-        reports.extend(names.map(|name| check_package(&project, name, path.join(name))));
+    match opened {
+        Ok(project) => {
+            // The rest are the packages that it runs.
+            let name = project.package_names().next().unwrap_or_default();
+            check_package(&project, name, path.to_owned())
+        }
+        Err(error) => unloaded(path, &error),
+    }
+}
+
+fn check_project(path: &Path) -> Vec<CheckReport> {
+    match Project::open(path) {
+        Ok(project) => map_on_every_core(&Vec::from_iter(project.package_names()), |name| {
+            check_package(&project, name, path.join(name))
+        }),
+        Err(error) => vec![unloaded(path, &error)],
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use model::with_causes;
-use package::{Project, same_name};
+use package::Project;
 
 use super::Plan;
 use crate::variables::Scope;
@@ -31,12 +31,12 @@ pub fn refusals(project: &Project, plan: &Plan) -> Vec<String> {
     let mut waiting = VecDeque::new();
     let mut note = |plan: &Plan, first: Option<&str>, waiting: &mut VecDeque<_>| {
         for call in &plan.calls {
-            let names = project.package_names().filter(|name| match &call.callee {
-                Callee::Named(named) => same_name(name, named),
-                Callee::Computed => true,
-                Callee::File(_) => false,
-            });
-            for name in names.filter(|name| seen.insert(*name)) {
+            let names = match &call.callee {
+                Callee::Named(named) => Vec::from_iter(project.package_name(named)),
+                Callee::Computed => Vec::from_iter(project.package_names()),
+                Callee::File(_) => Vec::new(),
+            };
+            for name in names.into_iter().filter(|name| seen.insert(*name)) {
                 let place = first.unwrap_or(&call.place).to_owned();
                 waiting.push_back((place, name, plan.variables.visible(call.scope)));
             }

@@ -129,9 +129,7 @@ fn on_this_host(written: &str, settings: &WorkerSettings) -> PathBuf {
 }
 
 fn package_name(project: &Project, written: &str) -> String {
-    let with_extension = format!("{written}.dtsx");
-    let mut names = project.package_names();
-    let found = names.find(|name| package::same_name(name, &with_extension));
+    let found = project.package_name(&format!("{written}.dtsx"));
     found.unwrap_or(written).to_owned()
 }
 
