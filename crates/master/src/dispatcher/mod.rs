@@ -7,6 +7,7 @@
 mod attempts;
 mod census;
 mod explain;
+mod lanes;
 mod maintenance;
 mod news;
 mod roster;
@@ -48,7 +49,8 @@ const REASONS_LOGGED: usize = 10;
 
 pub struct Dispatcher {
     epoch: u32,
-    entries: BTreeMap<ExecutionId, Entry>,
+    /// Boxed, because rising ids leave the nodes of the map half empty.
+    entries: BTreeMap<ExecutionId, Box<Entry>>,
     waiting: Waiting,
     roster: Roster,
     /// Keeps a request that was already on its way from registering a deleted worker again.
@@ -160,7 +162,7 @@ impl Dispatcher {
             delivery: Delivery::Sent,
             declined_for: Vec::new(),
         };
-        self.entries.insert(execution, entry);
+        self.entries.insert(execution, Box::new(entry));
         match holder {
             Some(holder) => {
                 self.roster.change(holder.agent, |peer| {
@@ -254,15 +256,21 @@ impl Dispatcher {
     /// Takes over a name or tags that an administrator has stored.
     pub fn update_worker(&mut self, worker: KnownWorker) {
         self.roster.change(worker.agent, |peer| {
-            (peer.name, peer.is_renamed, peer.tags) = (worker.name, worker.is_renamed, worker.tags);
+            (peer.name, peer.is_renamed) = (worker.name, worker.is_renamed);
+            peer.tags = worker.tags.into();
         });
         self.withdraw_unsent(worker.agent);
         self.fail_the_hopeless();
     }
 
+    /// How many attempts the worker holds.
+    pub fn held_by(&self, agent: AgentId) -> usize {
+        self.roster.get(agent).map_or(0, |peer| peer.held.len())
+    }
+
     /// Refuses, with their number, while the worker holds attempts.
     pub fn delete_worker(&mut self, agent: AgentId) -> Result<(), usize> {
-        let held = self.roster.get(agent).map_or(0, |peer| peer.held.len());
+        let held = self.held_by(agent);
         if held > 0 {
             return Err(held);
         }
@@ -298,7 +306,7 @@ impl Dispatcher {
             }
         }
         while now >= self.window.end
-            && let Some((execution, agent)) = self.waiting.next_match(&self.roster)
+            && let Some((execution, agent)) = self.waiting.next_match(&mut self.roster)
         {
             self.assign(execution, agent, now);
         }

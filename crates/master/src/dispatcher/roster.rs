@@ -1,6 +1,8 @@
 //! The workers, and the order in which they get work.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::sync::Arc;
 
 use catalog::KnownWorker;
 use model::wire::SyncRequest;
@@ -9,14 +11,20 @@ use model::{AgentId, ExecutionId, Moment};
 pub struct Roster {
     peers: BTreeMap<AgentId, Peer>,
     /// Those that would take work now, the least loaded first.
-    available: BTreeSet<(Rank, AgentId)>,
+    available: Order,
+    /// The same, for each tag that any of them has.
+    tagged: BTreeMap<String, Order>,
+    /// Those that have become available, or got other tags, since the queue last asked.
+    arrivals: BTreeSet<AgentId>,
     assignments: u64,
 }
+
+type Order = BTreeSet<(Rank, AgentId)>;
 
 pub struct Peer {
     pub name: String,
     pub is_renamed: bool,
-    pub tags: BTreeSet<String>,
+    pub tags: Arc<BTreeSet<String>>,
     pub enabled: bool,
     /// `None` until it calls this master.
     pub session: Option<Session>,
@@ -58,6 +66,8 @@ impl Roster {
         let mut roster = Self {
             peers: BTreeMap::new(),
             available: BTreeSet::new(),
+            tagged: BTreeMap::new(),
+            arrivals: BTreeSet::new(),
             assignments: 0,
         };
         for worker in workers {
@@ -75,10 +85,10 @@ impl Roster {
             tags,
             enabled,
         } = worker;
-        self.peers.entry(agent).or_insert(Peer {
+        self.peers.entry(agent).or_insert_with(|| Peer {
             name,
             is_renamed,
-            tags,
+            tags: Arc::new(tags),
             enabled,
             session: None,
             held: BTreeSet::new(),
@@ -106,17 +116,52 @@ impl Roster {
     }
 
     pub fn available(&self) -> impl Iterator<Item = AgentId> {
-        self.available.iter().map(|&(_, agent)| agent)
+        self.available_with(None)
     }
 
-    /// The only way to alter a peer, so that the order stays true.
+    pub fn available_with(&self, tag: Option<&str>) -> impl Iterator<Item = AgentId> {
+        let order = tag.map_or(Some(&self.available), |tag| self.tagged.get(tag));
+        order.into_iter().flatten().map(|&(_, agent)| agent)
+    }
+
+    /// The one that the fewest available workers have.
+    pub fn scarcest<'a>(&self, tags: &'a BTreeSet<String>) -> Option<&'a str> {
+        let count = |tag: &&str| self.tagged.get(*tag).map_or(0, BTreeSet::len);
+        tags.iter().map(String::as_str).min_by_key(count)
+    }
+
+    pub fn take_arrivals(&mut self) -> BTreeSet<AgentId> {
+        mem::take(&mut self.arrivals)
+    }
+
+    /// The only way to alter a peer, so that the orders stay true.
     pub fn change<T>(&mut self, agent: AgentId, change: impl FnOnce(&mut Peer) -> T) -> Option<T> {
         let peer = self.peers.get_mut(&agent)?;
-        if let Some(rank) = peer.rank() {
-            self.available.remove(&(rank, agent));
-        }
+        let (before, tags) = (peer.rank(), Arc::clone(&peer.tags));
         let answer = change(peer);
-        self.available.extend(peer.rank().map(|rank| (rank, agent)));
+        let (after, is_retagged) = (peer.rank(), !Arc::ptr_eq(&tags, &peer.tags));
+        if before == after && !is_retagged {
+            return Some(answer);
+        }
+        if let Some(rank) = before {
+            self.available.remove(&(rank, agent));
+            for tag in tags.iter() {
+                let order = self.tagged.get_mut(tag);
+                if order.is_some_and(|order| order.remove(&(rank, agent)) && order.is_empty()) {
+                    self.tagged.remove(tag);
+                }
+            }
+        }
+        if let Some(rank) = after {
+            self.available.insert((rank, agent));
+            for tag in peer.tags.iter() {
+                let order = self.tagged.entry(tag.clone()).or_default();
+                order.insert((rank, agent));
+            }
+            if before.is_none() || is_retagged {
+                self.arrivals.insert(agent);
+            }
+        }
         Some(answer)
     }
 

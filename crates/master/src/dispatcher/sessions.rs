@@ -156,12 +156,12 @@ impl Dispatcher {
             Arc::make_mut(&mut stored).tags = Some(String::new());
         }
         let tags = stored.tags.as_deref().map(options::tags);
-        let Some(tags) = tags.filter(|tags| *tags != peer.tags) else {
+        let Some(tags) = tags.filter(|tags| *tags != *peer.tags) else {
             return before
                 .is_some_and(|before| before != profile)
                 .then_some(stored);
         };
-        self.roster.change(agent, |peer| peer.tags = tags);
+        self.roster.change(agent, |peer| peer.tags = tags.into());
         self.withdraw_unsent(agent);
         self.fail_the_hopeless();
         Some(stored)

@@ -181,3 +181,60 @@ fn a_run_counts_until_it_has_stopped_and_a_retry_keeps_its_turn() {
     bench.call(1, 9, &[ended(1, 2, Outcome::Stopped)]);
     assert_eq!(bench.order(), [1, 1, 2]);
 }
+
+#[test]
+fn whatever_happens_the_first_task_that_can_start_is_matched() {
+    const WORKERS: u8 = 5;
+    let mut matches = 0;
+    for seed in 0..40 {
+        let (mut bench, mut dice) = (Bench::new(WORKERS), fastrand::Rng::with_seed(seed));
+        for execution in 1..300 {
+            let worker = dice.u8(1..=WORKERS);
+            let tags = ["", "", "a", "b", "a,b", "b,c"][dice.usize(..6)];
+            let dispatcher = &mut bench.dispatcher;
+            let some = dice.choice(Vec::from_iter(dispatcher.entries.keys().copied()));
+            match (dice.u8(..10), some) {
+                (0, _) => dispatcher.update_worker(KnownWorker {
+                    agent: agent(worker),
+                    name: String::new(),
+                    is_renamed: false,
+                    tags: options::tags(tags),
+                    enabled: true,
+                }),
+                (1, Some(some)) => dispatcher.stop(some, "admin"),
+                (2 | 3, _) => {
+                    let peer = dispatcher.roster.get(agent(worker)).unwrap();
+                    for held in peer.held.clone() {
+                        let outcomes = [Outcome::Succeeded, Outcome::Failed, declined()];
+                        let report = Report::without_events(dice.choice(outcomes).unwrap());
+                        dispatcher.end_attempt(held, report, true);
+                    }
+                }
+                (4 | 5, _) => {
+                    let request = bench.request(worker, dice.u32(..4), &[]);
+                    bench.dispatcher.sync(request, bench.now);
+                }
+                _ => {
+                    let mut task = run_of(execution, ["A", "B"][dice.usize(..2)], dice.u32(..3));
+                    task.placement.tags = options::tags(tags);
+                    task.placement.priority = dice.i32(0..3);
+                    let chosen = [agent(worker), agent(worker % WORKERS + 1)];
+                    task.chosen_workers = chosen[..dice.usize(..5).saturating_sub(2)].to_vec();
+                    dispatcher.adopt(task, bench.now);
+                }
+            }
+            // Several things may happen in one turn.
+            while dice.u8(..4) > 0 {
+                let own = &mut bench.dispatcher;
+                let expected = own.waiting.startable(&own.roster).pop_first();
+                let found = own.waiting.next_match(&mut own.roster);
+                assert_eq!(found.map(|own| own.0), expected.map(|own| own.1), "{seed}");
+                if let Some((execution, agent)) = found {
+                    own.assign(execution, agent, bench.now);
+                    matches += 1;
+                }
+            }
+        }
+    }
+    assert!(matches > 1000, "{matches}");
+}
