@@ -26,6 +26,22 @@ fn two_teams() -> (Cluster, String) {
 }
 
 #[test]
+fn a_clash_of_keys_names_only_an_execution_that_the_caller_may_read() {
+    let (cluster, token) = two_teams();
+    let call = |words: &str| cluster.remote(words, &token).finish();
+    cluster.submit(&format!("run {THEIRS} --idempotency-key theirs"));
+    let ours = cluster.submit(&format!("run {OURS} --idempotency-key ours"));
+    cluster.ok(&format!("stop {ours}"));
+
+    for words in [format!("run {OURS} --retries 1"), format!("rerun {ours}")] {
+        call(&format!("{words} --no-wait --idempotency-key theirs"))
+            .assert_refused("this idempotency key has been used with another request; use");
+        call(&format!("{words} --no-wait --idempotency-key ours"))
+            .assert_refused(&format!("started execution {ours} with"));
+    }
+}
+
+#[test]
 fn a_limited_token_does_all_in_its_folder_and_nothing_in_another() {
     let (cluster, token) = two_teams();
     let theirs = cluster.submit(&format!("run {THEIRS}"));

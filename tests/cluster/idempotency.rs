@@ -28,6 +28,20 @@ fn one_key_makes_one_execution_even_across_a_crash() {
 }
 
 #[test]
+fn a_repeat_is_answered_after_its_project_has_gone() {
+    let cluster = Cluster::new();
+    let keyed = format!("{PUPPET} --idempotency-key monday");
+    let first = cluster.submit(&keyed);
+    cluster.ok(&format!("stop {first}"));
+    cluster.ok("projects delete Tests/Puppet");
+
+    assert_eq!(cluster.submit(&keyed), first);
+    cluster
+        .call(&format!("{PUPPET} --no-wait"))
+        .assert_refused("no project");
+}
+
+#[test]
 fn a_hundred_requests_with_one_key_make_one_execution_across_a_restart() {
     let mut cluster = Cluster::new();
     let body = json!({"folder": "Tests", "project": "Puppet", "package": "Puppet.dtsx"});

@@ -166,3 +166,32 @@ fn deleting_a_worker_revokes_its_certificate_and_keeps_its_history() {
     let _rejoined = cluster.join("a", &cluster.token("worker"), &[]);
     assert!(!cluster.wait_for_worker("a", |worker| worker.online).enabled);
 }
+
+/// A trigger stands for the crash: it fails each of the deletion's two commits in turn.
+#[test]
+fn a_deletion_that_is_cut_short_leaves_no_deleted_worker_that_can_come_back() {
+    let mut cluster = Cluster::new();
+    let worker = cluster.worker("a", &[]);
+    let fail = |cluster: &Cluster, file: &str, change: &str| {
+        let file = rusqlite::Connection::open(cluster.site.path(file)).unwrap();
+        let trigger =
+            format!("CREATE TRIGGER cut BEFORE {change} BEGIN SELECT RAISE(ABORT, 'cut'); END");
+        file.execute_batch(&trigger).unwrap();
+        cluster.call("workers delete a").assert_refused("try again");
+        file.execute_batch("DROP TRIGGER cut").unwrap();
+    };
+
+    fail(
+        &cluster,
+        "master/master.db",
+        "UPDATE ON worker_certificates",
+    );
+    assert!(cluster.workers()[0].enabled);
+
+    fail(&cluster, "master/catalog.db", "DELETE ON workers");
+    cluster.kill_master();
+    cluster.restart_master(&[]);
+    worker.process.wait_to_say("has been revoked");
+    cluster.ok("workers delete a");
+    assert_eq!(cluster.workers(), []);
+}

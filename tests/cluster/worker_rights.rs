@@ -97,7 +97,8 @@ fn a_worker_has_no_part_in_an_attempt_that_it_does_not_hold() {
             attempt,
             sequence: 1,
             entry,
-        }]
+        }
+        .into()]
     };
 
     assert_refused(

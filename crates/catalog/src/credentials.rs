@@ -4,6 +4,7 @@
 //! These belong to the master rather than to its catalog, so they have a file of their own.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use model::AgentId;
@@ -12,6 +13,7 @@ use rusqlite::{Connection, Row, params};
 use trust::Certificate;
 
 use crate::Error;
+use crate::memo::Memo;
 use crate::sqlite::{self, Columns, Statements, Stored, now};
 
 const MIGRATIONS: &[&str] = &["
@@ -69,7 +71,12 @@ macro_rules! select_standings {
     };
 }
 
-pub struct Credentials(Mutex<Connection>);
+pub struct Credentials {
+    connection: Mutex<Connection>,
+    /// By digest.
+    tokens: Memo<[u8; 32], Token>,
+    revocations: AtomicU64,
+}
 
 /// What the master knows of a worker's certificate.
 #[derive(Clone)]
@@ -83,9 +90,12 @@ pub struct Standing {
 impl Credentials {
     /// Opens `master.db` in the folder, or creates it.
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        sqlite::open_and_migrate(&folder.join("master.db"), MIGRATIONS)
-            .map(Mutex::new)
-            .map(Self)
+        let connection = sqlite::open_and_migrate(&folder.join("master.db"), MIGRATIONS)?;
+        Ok(Self {
+            connection: Mutex::new(connection),
+            tokens: Memo::default(),
+            revocations: AtomicU64::new(0),
+        })
     }
 
     pub fn add_token(
@@ -115,8 +125,9 @@ impl Credentials {
     /// It may have expired.
     pub fn token(&self, secret: &str) -> Result<Option<Token>, Error> {
         let digest = trust::sha256(secret.as_bytes());
-        self.connection()
-            .optional(select_tokens!("WHERE digest = ?"), [digest], token)
+        let sql = select_tokens!("WHERE digest = ?");
+        let read = || self.connection().optional(sql, [digest], token);
+        self.tokens.get(digest, read)
     }
 
     pub fn token_by_id(&self, id: i64) -> Result<Option<Token>, Error> {
@@ -131,10 +142,15 @@ impl Credentials {
 
     /// False when there is no such token.
     pub fn remove_token(&self, id: i64) -> Result<bool, Error> {
-        Ok(self
-            .connection()
-            .run("DELETE FROM tokens WHERE token_id = ?", [id])?
-            > 0)
+        let sql = "DELETE FROM tokens WHERE token_id = ?";
+        let removed = self.connection().run(sql, [id]);
+        self.tokens.forget();
+        Ok(removed? > 0)
+    }
+
+    /// A [standing](Self::standing) that was read after this count holds while the count does.
+    pub fn revocations(&self) -> u64 {
+        self.revocations.load(Ordering::SeqCst)
     }
 
     pub fn standing(&self, digest: [u8; 32]) -> Result<Option<Standing>, Error> {
@@ -166,10 +182,13 @@ impl Credentials {
             "UPDATE tokens SET used_by = ? WHERE token_id = ?",
             params![Stored(agent), token],
         )?;
-        transaction.run(
+        self.tokens.forget();
+        let revoked = transaction.run(
             "UPDATE worker_certificates SET revoked = 1 WHERE agent_id = ? AND digest <> ?",
             params![Stored(agent), certificate.digest()],
         )?;
+        // Nobody can read either again until the connection is free.
+        self.revocations.fetch_add(revoked as u64, Ordering::SeqCst);
         insert_certificate(&transaction, agent, certificate, true)?;
         Ok(transaction.commit()?)
     }
@@ -198,7 +217,9 @@ impl Credentials {
     }
 
     pub fn revoke(&self, agent: AgentId) -> Result<(), Error> {
-        self.connection().run(
+        let connection = self.connection();
+        self.revocations.fetch_add(1, Ordering::SeqCst);
+        connection.run(
             "UPDATE worker_certificates SET revoked = 1 WHERE agent_id = ?",
             [Stored(agent)],
         )?;
@@ -230,7 +251,7 @@ impl Credentials {
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {
-        host::lock(&self.0)
+        host::lock(&self.connection)
     }
 }
 

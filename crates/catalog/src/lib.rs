@@ -12,6 +12,7 @@ mod embedded;
 mod error;
 pub mod jobs;
 mod listings;
+mod memo;
 mod queue;
 mod reference;
 mod rejection;
@@ -21,6 +22,7 @@ mod sequence;
 mod shared;
 mod sqlite;
 pub mod ssisdb;
+mod statistic;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -77,6 +79,10 @@ pub trait Catalog: Listings + Reports + Send + Sync {
     /// As last stored. Only the master knows whether they are online and what they run.
     fn workers(&self) -> Result<Vec<Worker>, Error>;
 
+    fn worker(&self, agent: AgentId) -> Result<Option<Worker>, Error> {
+        Ok(self.workers()?.into_iter().find(|own| own.id == agent))
+    }
+
     fn master_state(&self) -> Result<MasterState, Error>;
 
     /// Moves what has been committed to its final place, without holding up the writer. False if a
@@ -86,6 +92,11 @@ pub trait Catalog: Listings + Reports + Send + Sync {
     /// For a catalog that can take requests beside its writer, so that a slow one delays no status.
     fn requests(&self) -> Option<Box<dyn Requests>> {
         None
+    }
+
+    /// Whether another master may have taken over without the writer's knowing yet.
+    fn is_in_doubt(&self) -> bool {
+        false
     }
 
     fn writer(&self) -> Result<Box<dyn CatalogWriter>, Error>;
@@ -110,8 +121,26 @@ pub trait Requests: Send {
 
 /// No write can be relied on until [`commit`](Self::commit) returns. After any error but a
 /// [`Rejection`], drop the writer: each execution then has all of its changes or none.
-pub trait CatalogWriter: Requests {
+pub trait CatalogWriter: Send {
     fn commit(&mut self) -> Result<(), Error>;
+
+    fn requests(&mut self) -> &mut dyn Requests;
+
+    /// SSISDB has none: a SQL Server Agent job does that work.
+    fn retention(&mut self) -> Option<&mut dyn Retention> {
+        None
+    }
+
+    /// How many bytes have been committed and not yet moved to their final place. A commit moves them
+    /// when there are too many, and its callers wait for that.
+    fn backlog(&self) -> usize {
+        0
+    }
+
+    /// Moves them now. Call it between transactions.
+    fn clear_backlog(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
 
     fn shared(&mut self) -> Option<&mut dyn SharedQueue> {
         None
@@ -140,14 +169,16 @@ pub trait CatalogWriter: Requests {
     /// Removes up to `limit` queue records of finished executions, and says how many.
     fn remove_completed_tasks(&mut self, limit: usize) -> Result<usize, Error>;
 
+    fn set_master_property(&mut self, name: &str, value: &str) -> Result<(), Error>;
+}
+
+pub trait Retention {
     /// Notes a reading of the clock, and says by how much it may be ahead.
     fn doubted_time(&mut self, now: Timestamp) -> Result<Duration, Error>;
 
     /// Deletes some of what the retention properties no longer keep: one small piece, and then more
     /// until `budget` is spent.
     fn purge(&mut self, now: Timestamp, budget: Duration) -> Result<Purged, Error>;
-
-    fn set_master_property(&mut self, name: &str, value: &str) -> Result<(), Error>;
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,6 +1,8 @@
 //! What both SQLite files share: how they are opened and migrated, and how our types are stored.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -8,14 +10,18 @@ use model::{
     AgentId, ExecutionId, MessageType, ParameterScope, Role, SourceType, Status, ValueType,
     VersionId,
 };
+use rusqlite::config::DbConfig;
+use rusqlite::hooks::Wal;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, Params, Row, ToSql, TransactionBehavior};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
 
-/// SQLite makes a checkpoint by itself once the log has this many pages.
+/// A commit makes a checkpoint once the log has this many pages.
 const LOG_PAGES: i64 = 1000;
+/// SQLite's default.
+const PAGE_BYTES: usize = 4096;
 /// A log that has outgrown this is cut back. It is above the usual size, because a commit that
 /// lengthens the file is slower than one that writes over it.
 const LOG_BYTES: i64 = 5 << 20;
@@ -78,6 +84,46 @@ pub fn checkpoint(connection: &Connection) -> Result<bool, Error> {
         Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?)
     })?;
     Ok(left.is_none_or(|pages| pages < LOG_PAGES))
+}
+
+/// For the connection that makes every commit.
+pub fn tune_for_writing(connection: &mut Connection) -> Result<Backlog, Error> {
+    // Otherwise a statement whose plan might depend on a value is compiled again for each value.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    connection.pragma_update(None, "temp_store", "MEMORY")?;
+    let backlog = Backlog(Arc::default());
+    let (added, mut length) = (Arc::clone(&backlog.0), 0);
+    // This takes the place of SQLite's own checkpoints.
+    connection.wal_hook(Some(move |log: &mut Wal, pages: i32| {
+        let growth = if pages > length {
+            pages - length
+        } else {
+            pages
+        };
+        length = pages;
+        added.fetch_add(growth as usize, Ordering::Relaxed);
+        if i64::from(pages) >= LOG_PAGES {
+            added.store(0, Ordering::Relaxed);
+            // The commit stands whatever becomes of this, and the next one tries again.
+            let _ = log.checkpoint();
+        }
+        Ok(())
+    }))?;
+    Ok(backlog)
+}
+
+/// How many pages a connection has added to the log since it last tried a checkpoint.
+pub struct Backlog(Arc<AtomicUsize>);
+
+impl Backlog {
+    pub fn bytes(&self) -> usize {
+        self.0.load(Ordering::Relaxed) * PAGE_BYTES
+    }
+
+    pub fn clear(&self, connection: &Connection) -> Result<(), Error> {
+        self.0.store(0, Ordering::Relaxed);
+        checkpoint(connection).map(drop)
+    }
 }
 
 /// Statements, prepared once for each connection.

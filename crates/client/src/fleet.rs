@@ -1,5 +1,6 @@
 //! The calls that a worker makes.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use model::VersionId;
@@ -45,7 +46,7 @@ impl Connection {
         .await
     }
 
-    pub async fn append_log(&self, records: &[LogRecord]) -> Result<(), CallError> {
+    pub async fn append_log(&self, records: &[Arc<LogRecord>]) -> Result<(), CallError> {
         self.send(self.request(Method::POST, LOGS_PATH).json(records))
             .await
             .map(drop)

@@ -7,6 +7,7 @@
 //! counts until it expires.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
@@ -62,6 +63,26 @@ pub enum Denial {
     Catalog(#[from] catalog::Error),
 }
 
+/// The certificate whose key the other end of a connection has proved that it holds.
+pub struct Presented {
+    pub certificate: Certificate,
+    pass: Mutex<Option<Pass>>,
+}
+
+/// What the gate found of an issued certificate, and for how long that is so.
+struct Pass {
+    agent: AgentId,
+    validity: RangeInclusive<Timestamp>,
+    revocations: u64,
+}
+
+impl Presented {
+    pub fn new(certificate: Certificate) -> Self {
+        let pass = Mutex::new(None);
+        Self { certificate, pass }
+    }
+}
+
 pub struct Gate {
     authority: Arc<Authority>,
     credentials: Arc<Credentials>,
@@ -92,7 +113,31 @@ impl Gate {
     }
 
     /// `None` for a supplied certificate that has yet to [claim](Self::claim) its worker.
-    pub fn identify(&self, certificate: &Certificate) -> Result<Option<AgentId>, Denial> {
+    pub fn admit(&self, presented: &Presented) -> Result<Option<AgentId>, Denial> {
+        let Presented { certificate, pass } = presented;
+        let (mut pass, revocations) = (lock(pass), self.credentials.revocations());
+        pass.take_if(|own| {
+            own.revocations != revocations || !own.validity.contains(&Timestamp::now())
+        });
+        if let Some(pass) = &*pass {
+            return Ok(Some(pass.agent));
+        }
+        let agent = self.identify(certificate)?;
+        // A supplied one counts only while it is in the folder.
+        if let Some(Standing { issued: true, .. }) =
+            self.credentials.standing(certificate.digest())?
+        {
+            let validity = certificate.validity()?;
+            *pass = agent.map(|agent| Pass {
+                agent,
+                validity,
+                revocations,
+            });
+        }
+        Ok(agent)
+    }
+
+    fn identify(&self, certificate: &Certificate) -> Result<Option<AgentId>, Denial> {
         match certificate.check_dates(SystemTime::now()) {
             Ok(()) => self.owner(certificate),
             Err(trust::Error::Expired { end, now, .. }) => Err(Denial::Expired { end, now }),

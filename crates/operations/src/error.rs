@@ -74,6 +74,8 @@ pub enum Error {
 
     #[error("this idempotency key started execution {0} with another request; use a new key")]
     KeyReused(ExecutionId),
+    #[error("this idempotency key has been used with another request; use a new key")]
+    KeyReusedElsewhere,
     #[error("execution {execution} is {status}; stop it or let it end before running it again")]
     NotEnded {
         execution: ExecutionId,

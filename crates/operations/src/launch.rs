@@ -1,5 +1,7 @@
 //! Creating and starting executions and validations.
 
+use std::collections::BTreeSet;
+
 use catalog::{Idempotency, NewExecution, Purpose, Repeat};
 use model::admin::ObjectPath;
 use model::api::{Execution, StartRequest};
@@ -33,15 +35,22 @@ impl<S: Scheduler> Operations<S> {
         let idempotency = key
             .map(|key| idempotency(key, &json!(request)))
             .transpose()?;
-        // Before the request is judged: a repeat must succeed even if the project has changed since.
-        if let Some(repeat) = self.repeat_of(idempotency.as_ref())? {
-            return accept(repeat);
-        }
-        let new = NewExecution {
-            idempotency,
-            ..self.new_execution(caller, Purpose::Run, &request)?
+        let first_time = async {
+            let new = NewExecution {
+                idempotency: idempotency.clone(),
+                ..self.new_execution(caller, Purpose::Run, &request)?
+            };
+            self.create_and_start(caller, new, request.retries).await
         };
-        self.create_and_start(new, request.retries).await
+        // The writer knows a repeat by itself. But one must succeed even if the project has changed
+        // since, or the queue is full.
+        match first_time.await {
+            Err(error) if !matches!(error, Error::Catalog(_)) => {
+                let repeat = self.repeat_of(idempotency.as_ref())?;
+                self.accept(caller, repeat.ok_or(error)?)
+            }
+            settled => settled,
+        }
     }
 
     /// Leaves it unstarted, so that its values can be [edited](Self::edit). The request's retries
@@ -87,6 +96,7 @@ impl<S: Scheduler> Operations<S> {
     ) -> Result<ExecutionId, Error> {
         caller.require_in(Role::Operator, &request.folder)?;
         self.create_and_start(
+            caller,
             self.new_execution(caller, Purpose::Validate, request)?,
             request.retries,
         )
@@ -105,7 +115,7 @@ impl<S: Scheduler> Operations<S> {
             .map(|key| idempotency(key, &json!(execution)))
             .transpose()?;
         if let Some(repeat) = self.repeat_of(idempotency.as_ref())? {
-            return accept(repeat);
+            return self.accept(caller, repeat);
         }
         let Execution {
             status,
@@ -126,7 +136,7 @@ impl<S: Scheduler> Operations<S> {
             found.ok_or(catalog::Rejection::NoVersion(version))?;
         }
         let new = NewExecution::new(Purpose::Rerun(execution), version, &package, &caller.name);
-        self.create_and_start(NewExecution { idempotency, ..new }, retries)
+        self.create_and_start(caller, NewExecution { idempotency, ..new }, retries)
             .await
     }
 
@@ -136,11 +146,26 @@ impl<S: Scheduler> Operations<S> {
 
     async fn create_and_start(
         &self,
+        caller: &Caller,
         new: NewExecution,
         retries: u32,
     ) -> Result<ExecutionId, Error> {
         in_range("retries", retries as usize, 0, MOST_RETRIES)?;
-        accept(self.scheduler.create_and_start(new, retries).await?)
+        self.accept(caller, self.scheduler.create_and_start(new, retries).await?)
+    }
+
+    /// Keys are shared by all callers, so a clash may be with an execution that this one may not see.
+    fn accept(&self, caller: &Caller, repeat: Repeat) -> Result<ExecutionId, Error> {
+        if repeat.same_request {
+            return Ok(repeat.execution);
+        }
+        Err(
+            match self.require_on(caller, Role::Reader, repeat.execution) {
+                Ok(()) => Error::KeyReused(repeat.execution),
+                Err(Error::Rejected(_)) => Error::KeyReusedElsewhere,
+                Err(error) => error,
+            },
+        )
     }
 
     fn new_execution(
@@ -189,12 +214,8 @@ impl<S: Scheduler> Operations<S> {
         new.environment.clone_from(&request.environment);
         new.use_32_bit = request.use_32_bit;
         if !request.workers.is_empty() {
-            let known = self.catalog.workers()?;
-            let chosen = request
-                .workers
-                .iter()
-                .map(|name| Ok(workers::find(&known, name)?.id));
-            let chosen = chosen.collect::<Result<std::collections::BTreeSet<_>, Error>>()?;
+            let chosen = workers::find_all(&*self.catalog, &request.workers)?;
+            let chosen = BTreeSet::from_iter(chosen.iter().map(|own| own.id));
             new.chosen_workers = Some(chosen.into_iter().collect());
         }
         Ok(new)
@@ -207,15 +228,4 @@ fn idempotency(key: String, request: &serde_json::Value) -> Result<Idempotency, 
         key,
         request: request.to_string().into_bytes(),
     })
-}
-
-fn accept(
-    Repeat {
-        execution,
-        same_request,
-    }: Repeat,
-) -> Result<ExecutionId, Error> {
-    same_request
-        .then_some(execution)
-        .ok_or(Error::KeyReused(execution))
 }

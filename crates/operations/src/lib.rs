@@ -70,8 +70,12 @@ pub trait Scheduler: Send + Sync {
     /// First opens a window of that length, if one is given.
     fn maintenance(&self, open_for: Option<std::time::Duration>) -> impl Answer<Maintenance>;
 
-    /// Refuses, with their number, while the worker holds attempts.
-    fn delete_worker(&self, agent: AgentId) -> impl Answer<Result<(), usize>>;
+    /// Revokes its certificates too. Refuses, with their number, while the worker holds attempts.
+    fn delete_worker(
+        &self,
+        agent: AgentId,
+        credentials: Arc<Credentials>,
+    ) -> impl Answer<Result<(), usize>>;
 }
 
 pub trait Answer<T>: Future<Output = Result<T, Error>> + Send {}

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use catalog::Catalog;
 use model::api::Worker;
 use model::node::{NODE_TAG, RUNTIME_TAG};
 use model::{AgentId, Role};
@@ -15,7 +16,11 @@ impl<S: Scheduler> Operations<S> {
 
     /// `worker` is an id or a name, here and below.
     pub async fn worker(&self, caller: &Caller, worker: &str) -> Result<Worker, Error> {
-        find(&self.workers(caller).await?, worker).cloned()
+        caller.require_somewhere(Role::Reader)?;
+        let (catalog, wanted) = (Arc::clone(&self.catalog), [worker.to_owned()]);
+        let stored = blocking(move || find_all(&*catalog, &wanted)).await??;
+        let described = self.scheduler.describe(stored).await?.pop();
+        described.ok_or_else(|| Error::NoWorker(worker.to_owned()))
     }
 
     /// A disabled worker takes no new work and finishes what it has.
@@ -52,8 +57,8 @@ impl<S: Scheduler> Operations<S> {
         };
         let (credentials, agent) = (Arc::clone(&self.credentials), worker.id);
         let delete = async {
-            self.scheduler.delete_worker(agent).await?.map_err(busy)?;
-            Ok(blocking(move || credentials.revoke(agent)).await??)
+            let deleted = self.scheduler.delete_worker(agent, credentials);
+            deleted.await?.map_err(busy)
         };
         self.audited(
             caller,
@@ -65,7 +70,23 @@ impl<S: Scheduler> Operations<S> {
     }
 }
 
-pub fn find<'a>(workers: &'a [Worker], id_or_name: &str) -> Result<&'a Worker, Error> {
+/// A few ids are found without reading every worker.
+pub fn find_all(catalog: &dyn Catalog, ids_or_names: &[String]) -> Result<Vec<Worker>, Error> {
+    const MOST_LOOK_UPS: usize = 4;
+    let mut known = Vec::new();
+    if ids_or_names.len() <= MOST_LOOK_UPS {
+        for id in ids_or_names.iter().filter_map(|own| own.parse().ok()) {
+            known.extend(catalog.worker(id)?);
+        }
+    }
+    if known.len() < ids_or_names.len() {
+        known = catalog.workers()?;
+    }
+    let found = ids_or_names.iter().map(|own| find(&known, own).cloned());
+    found.collect()
+}
+
+fn find<'a>(workers: &'a [Worker], id_or_name: &str) -> Result<&'a Worker, Error> {
     let id = id_or_name.parse::<AgentId>().ok();
     if let Some(worker) = workers.iter().find(|worker| Some(worker.id) == id) {
         return Ok(worker);

@@ -289,20 +289,26 @@ impl Life {
             }),
             ..NewExecution::new(Purpose::Run, TEMPLATE.version, &package_name(key), CALLER)
         };
-        Ok(match self.writer.create_and_start(&new, wanted.retries)? {
-            Start::Repeated(repeat) => {
-                around.count("repeated start");
-                repeat.execution
-            }
-            Start::LeftInQueue(_) => unreachable!("the embedded catalog has no shared queue"),
-            Start::Queued(mut task) => {
-                task.placement.time_queued = Duration::ZERO;
-                let execution = task.execution;
-                self.touched.insert(execution);
-                self.dispatcher.adopt(*task, now);
-                execution
-            }
-        })
+        Ok(
+            match self
+                .writer
+                .requests()
+                .create_and_start(&new, wanted.retries)?
+            {
+                Start::Repeated(repeat) => {
+                    around.count("repeated start");
+                    repeat.execution
+                }
+                Start::LeftInQueue(_) => unreachable!("the embedded catalog has no shared queue"),
+                Start::Queued(mut task) => {
+                    task.placement.time_queued = Duration::ZERO;
+                    let execution = task.execution;
+                    self.touched.insert(execution);
+                    self.dispatcher.adopt(*task, now);
+                    execution
+                }
+            },
+        )
     }
 
     fn sweep(&mut self, around: &mut Surroundings) -> Result<(), Error> {

@@ -88,7 +88,8 @@ impl Shipper {
         self.next_due().filter(|&due| due <= around.now)?;
         let batch = self.in_flight.insert(self.cache.batch(time)?);
         self.calls += 1;
-        Some((self.calls, batch.records.clone()))
+        let records = batch.records.iter().map(|own| LogRecord::clone(own));
+        Some((self.calls, records.collect()))
     }
 
     pub fn answered(

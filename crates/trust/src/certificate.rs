@@ -1,5 +1,6 @@
 use std::fs;
 use std::net::IpAddr;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -65,7 +66,12 @@ impl Certificate {
     }
 
     pub fn expiry(&self) -> Result<Timestamp> {
-        Ok(timestamp(self.parse()?.validity().not_after))
+        Ok(*self.validity()?.end())
+    }
+
+    pub fn validity(&self) -> Result<RangeInclusive<Timestamp>> {
+        let parsed = self.parse()?;
+        Ok(timestamp(parsed.validity().not_before)..=timestamp(parsed.validity().not_after))
     }
 
     pub fn has_key_of(&self, other: &Self) -> bool {
@@ -74,9 +80,7 @@ impl Certificate {
     }
 
     pub fn check_dates(&self, now: SystemTime) -> Result<()> {
-        let parsed = self.parse()?;
-        let start = timestamp(parsed.validity().not_before);
-        let end = timestamp(parsed.validity().not_after);
+        let (start, end) = self.validity()?.into_inner();
         let now = Timestamp::try_from(now).unwrap_or(Timestamp::MAX);
         let thumbprint = self.thumbprint();
         if now < start {

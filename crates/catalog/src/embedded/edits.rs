@@ -4,7 +4,7 @@ use model::admin::Edit;
 use rusqlite::Connection;
 use trust::Sealer;
 
-use super::launch::{self, Created};
+use super::launch;
 use super::{declared, environments, folders, projects, properties, references, workers};
 use crate::{Error, GIVEN_MASTER_ADDRESS};
 
@@ -70,7 +70,7 @@ pub fn apply(
             name,
             value,
         } => {
-            let created = Created::read(connection, *execution)?;
+            let created = launch::created(connection, *execution)?;
             created
                 .target(connection, sealer)
                 .set(*scope, name, value)
@@ -80,7 +80,7 @@ pub fn apply(
             execution,
             property,
         } => {
-            let created = Created::read(connection, *execution)?;
+            let created = launch::created(connection, *execution)?;
             created
                 .target(connection, sealer)
                 .set_override(property)

@@ -4,7 +4,7 @@ use rusqlite::{Connection, Row, params};
 use trust::Sealer;
 
 use super::history::{self, OperationType};
-use super::parameters;
+use super::{by_name, parameters};
 use crate::sqlite::{Columns, Statements, Stored, now};
 use crate::{Error, Idempotency, Repeat};
 
@@ -43,27 +43,21 @@ pub fn set_status(
     execution: ExecutionId,
     status: Status,
 ) -> Result<(), Error> {
-    let set = connection.optional(
-        "UPDATE operations SET status = ?, end_time = ? WHERE operation_id = ? AND end_time IS NULL
-         RETURNING operation_type, version, package",
-        params![
-            Stored(status),
-            status.is_final().then(now),
-            Stored(execution)
-        ],
-        |row| {
-            Ok((
-                row.get::<_, i64>(0)?,
-                row.get::<_, i64>(1)?,
-                row.get::<_, String>(2)?,
-            ))
-        },
+    // With RETURNING, SQLite would build a table for the one row.
+    let changed = connection.run(
+        "UPDATE operations SET status = ?, end_time = ? WHERE operation_id = ? AND end_time IS NULL",
+        params![Stored(status), status.is_final().then(now), Stored(execution)],
     )?;
     let verdict = match status {
-        Status::Succeeded => "S",
-        Status::Failed => "F",
+        Status::Succeeded if changed > 0 => "S",
+        Status::Failed if changed > 0 => "F",
         _ => return Ok(()),
     };
+    let set: Option<(i64, i64, String)> = connection.optional(
+        "SELECT operation_type, version, package FROM operations WHERE operation_id = ?",
+        [Stored(execution)],
+        |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)),
+    )?;
     match set {
         Some((own, version, _)) if own == OperationType::ValidateProject as i64 => connection.run(
             "UPDATE project_versions SET validation_status = ?, validation_time = ? WHERE version = ?",
@@ -108,32 +102,41 @@ pub fn list(
     filter: &ExecutionFilter,
     limit: u32,
 ) -> Result<Vec<Execution>, Error> {
-    // Two statements, because one that served both could not use the index.
+    let read = |row: &Row| summary(row, &attempts(connection, row.stored(0)?)?);
+    let before = filter.before.map_or(i64::MAX, |id| id.0);
+    let is_named = filter.folder.is_some() || filter.project.is_some() || filter.package.is_some();
+    // Each uses another index. Most executions succeed, so any other status narrows a search more.
     let sql = match filter.status {
+        None | Some(Status::Succeeded) if is_named => {
+            let sql = select_executions!("WHERE operation_id = ?");
+            let ids = by_name::newest(connection, filter, limit)?.into_iter().rev();
+            let found = ids.map(|id| connection.optional(sql, [id], read));
+            return found.filter_map(Result::transpose).collect();
+        }
         Some(_) => select_executions!(
             "WHERE operation_type = 200 AND operation_id < ?1 AND status = ?2
                  AND coalesce(folder = ?4 COLLATE NOCASE, ?4 IS NULL) AND coalesce(project = ?5 COLLATE NOCASE, ?5 IS NULL)
                  AND coalesce(package = ?6 COLLATE NOCASE, ?6 IS NULL)
              ORDER BY operation_id DESC LIMIT ?3"
         ),
-        None => select_executions!(
-            "WHERE operation_type = 200 AND operation_id < ?1
-                 AND coalesce(folder = ?4 COLLATE NOCASE, ?4 IS NULL) AND coalesce(project = ?5 COLLATE NOCASE, ?5 IS NULL)
-                 AND coalesce(package = ?6 COLLATE NOCASE, ?6 IS NULL)
-             ORDER BY operation_id DESC LIMIT ?3"
-        ),
+        None => {
+            let sql = select_executions!(
+                "WHERE operation_type = 200 AND operation_id < ? ORDER BY operation_id DESC LIMIT ?"
+            );
+            return connection.all(sql, params![before, limit], read);
+        }
     };
     connection.all(
         sql,
         params![
-            filter.before.map_or(i64::MAX, |id| id.0),
+            before,
             filter.status.map(Stored),
             limit,
             filter.folder,
             filter.project,
             filter.package
         ],
-        |row| summary(row, &attempts(connection, row.stored(0)?)?),
+        read,
     )
 }
 

@@ -4,7 +4,7 @@ use model::wire::{LogEntry, LogRecord};
 use model::{AgentId, AttemptId, Event, ExecutionId, MessageType, SourceType, Status};
 use rusqlite::{Connection, Row, params};
 
-use super::statistics;
+use super::{events, statistics};
 use crate::sqlite::{Columns, Statements, Stored};
 use crate::{Error, arrival, undelivered};
 
@@ -29,7 +29,7 @@ pub fn note(
     message: &str,
 ) -> Result<(), Error> {
     let event = Event::new(Timestamp::now(), message_type, SourceType::Master, message);
-    insert(connection, execution, None, None, &event)
+    events::insert(connection, execution, None, &[(None, &event)])
 }
 
 pub fn append(
@@ -48,18 +48,19 @@ pub fn append(
     let Some((number, mut last_sequence)) = found else {
         return Ok(());
     };
+    let insert =
+        |lines: &[events::Line]| events::insert(connection, execution, Some(number), lines);
+    let mut lines = Vec::with_capacity(records.len());
     for record in records {
         let Some(arrival) = arrival(last_sequence, record) else {
             continue;
         };
         if let Some(event) = arrival.warning() {
-            insert(connection, execution, Some(number), None, &event)?;
+            insert(&std::mem::take(&mut lines))?;
+            insert(&[(None, &event)])?;
         }
         match arrival.entry {
-            Some(LogEntry::Event(event)) => {
-                let sequence = Some(record.sequence);
-                insert(connection, execution, Some(number), sequence, event)?;
-            }
+            Some(LogEntry::Event(event)) => lines.push((Some(record.sequence), &**event)),
             Some(LogEntry::Statistic(statistic)) => {
                 statistics::insert(connection, execution, statistic)?;
             }
@@ -67,6 +68,7 @@ pub fn append(
         }
         last_sequence = record.sequence;
     }
+    insert(&lines)?;
     connection.run(
         "UPDATE attempts SET last_sequence = ? WHERE execution_id = ? AND turn = ?",
         params![storable(last_sequence), Stored(execution), attempt.turn],
@@ -177,49 +179,4 @@ pub fn line(row: &Row) -> Result<LogLine, Error> {
         event_name,
         event,
     })
-}
-
-fn insert(
-    connection: &Connection,
-    execution: ExecutionId,
-    attempt: Option<u32>,
-    sequence: Option<u64>,
-    event: &Event,
-) -> Result<(), Error> {
-    connection.run(
-        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        params![
-            Stored(execution),
-            attempt,
-            sequence.map(storable),
-            Stored(event.time),
-            Stored(event.message_type),
-            Stored(event.source_type),
-            event.message,
-            event.package_name,
-            event.source_name,
-            event.source_id,
-            event.subcomponent_name,
-            event.package_path,
-            event.execution_path,
-            event.message_code,
-        ],
-    )?;
-    let event_id = connection.last_insert_rowid();
-    for context in &event.context {
-        connection.run(
-            "INSERT INTO event_context VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                event_id,
-                context.depth,
-                context.package_path,
-                i16::from(context.context_type),
-                context.source_name,
-                context.source_id,
-                context.property_name,
-                context.property_value,
-            ],
-        )?;
-    }
-    Ok(())
 }

@@ -3,9 +3,11 @@
 //! Each submodule holds the reads and the writes of its tables. This file lends them connections
 //! to read, and `writer` the one to write.
 
+mod by_name;
 mod declared;
 mod edits;
 mod environments;
+mod events;
 mod executions;
 mod folders;
 mod history;
@@ -27,17 +29,18 @@ mod workers;
 mod writer;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
 use model::admin::ObjectPath;
 use model::api::{
     Execution, ExecutionDetail, ExecutionFilter, LogPage, MasterState, Project, Worker,
 };
-use model::{ExecutionId, VersionId};
+use model::{AgentId, ExecutionId, VersionId};
 use rusqlite::{Connection, params};
 use trust::Sealer;
 
+use crate::memo::Memo;
 use crate::sqlite::{self, Statements};
 use crate::{Catalog, CatalogWriter, Error, Idempotency, Repeat};
 use writer::Writer;
@@ -48,6 +51,8 @@ const MIGRATIONS: &[&str] = &[include_str!("schema_1.sql")];
 const IDLE_READERS: usize = 8;
 
 type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+/// By the names of the folder and the project, in lower case.
+type CurrentProjects = Arc<Memo<[String; 2], Arc<Project>>>;
 
 pub struct EmbeddedCatalog {
     path: PathBuf,
@@ -55,6 +60,7 @@ pub struct EmbeddedCatalog {
     sealer: Arc<Sealer>,
     readers: Mutex<Vec<Connection>>,
     projects: projects::Cache,
+    current_projects: CurrentProjects,
     log_clock: Clock,
 }
 
@@ -70,6 +76,7 @@ impl EmbeddedCatalog {
             sealer: Arc::new(sealer),
             readers: Mutex::new(vec![connection]),
             projects: projects::Cache::default(),
+            current_projects: Arc::default(),
             log_clock: Arc::new(Timestamp::now),
         })
     }
@@ -113,7 +120,7 @@ impl EmbeddedCatalog {
     }
 
     fn lend<T>(&self, borrower: impl FnOnce(&Connection) -> Result<T, Error>) -> Result<T, Error> {
-        let readers = || self.readers.lock().unwrap_or_else(PoisonError::into_inner);
+        let readers = || host::lock(&self.readers);
         let idle = readers().pop();
         let connection = idle.map_or_else(|| sqlite::open(&self.path), Ok)?;
         let answer = borrower(&connection)?;
@@ -147,11 +154,13 @@ fn identity(connection: &Connection, key_file: &Path) -> Result<(u32, Sealer), E
 
 impl Catalog for EmbeddedCatalog {
     fn projects(&self) -> Result<Vec<Arc<Project>>, Error> {
-        self.read(projects::list)
+        self.read(|connection| self.projects.all(connection))
     }
 
     fn project(&self, path: &ObjectPath) -> Result<Option<Arc<Project>>, Error> {
-        self.read(|connection| self.projects.current(connection, path))
+        let key = [path.folder.to_lowercase(), path.name.to_lowercase()];
+        let read = || self.read(|connection| self.projects.current(connection, path));
+        self.current_projects.get(key, read)
     }
 
     fn project_content(&self, version: VersionId) -> Result<Option<Vec<u8>>, Error> {
@@ -183,6 +192,10 @@ impl Catalog for EmbeddedCatalog {
         self.read(workers::list)
     }
 
+    fn worker(&self, agent: AgentId) -> Result<Option<Worker>, Error> {
+        self.lend(|connection| workers::find(connection, agent))
+    }
+
     fn master_state(&self) -> Result<MasterState, Error> {
         self.read(|connection| {
             let properties =
@@ -203,9 +216,12 @@ impl Catalog for EmbeddedCatalog {
     }
 
     fn writer(&self) -> Result<Box<dyn CatalogWriter>, Error> {
-        let connection = sqlite::open(&self.path)?;
+        let mut connection = sqlite::open(&self.path)?;
         Ok(Box::new(Writer {
+            backlog: sqlite::tune_for_writing(&mut connection)?,
             connection,
+            current_projects: Arc::clone(&self.current_projects),
+            has_edited: false,
             epoch: self.epoch,
             sealer: Arc::clone(&self.sealer),
             log_clock: Arc::clone(&self.log_clock),

@@ -6,70 +6,115 @@ use std::time::Duration;
 use jiff::Timestamp;
 use model::executor::{LoggingLevel, Manner, Validation};
 use model::wire::Work;
-use model::{BootId, ExecutionId, VersionId, options};
+use model::{AgentId, BootId, ExecutionId, VersionId, options};
 use rusqlite::{Connection, Row, params};
 use trust::Sealer;
 
 use super::history::OperationType;
-use super::parameters::{self, Values};
+use super::parameters::{self, Target, Values};
 use crate::sqlite::{Columns, Statements, Stored};
 use crate::{Error, Holder, PackageKey, Placement, Task};
+
+/// What an execution's own row says of it.
+pub struct Description {
+    pub execution: ExecutionId,
+    /// False for a validation.
+    pub is_run: bool,
+    pub project_id: i64,
+    pub folder: String,
+    pub project: String,
+    pub package: String,
+    pub version: VersionId,
+    pub digest: String,
+    pub retries: u32,
+    pub chosen_workers: Option<Vec<AgentId>>,
+    pub use_32_bit: bool,
+    pub is_stopping: bool,
+    pub queued: Timestamp,
+}
+
+impl Description {
+    pub fn read(connection: &Connection, execution: ExecutionId) -> Result<Self, Error> {
+        let found = connection.optional(
+            "SELECT operation_type, operations.project_id, folder, project, package, version, digest,
+                    retries, chosen_workers, use_32_bit, stopped_by IS NOT NULL,
+                    coalesce(queued_time, created_time)
+             FROM operations JOIN project_versions USING (version) WHERE operation_id = ?",
+            [Stored(execution)],
+            |row| {
+                Ok(Self {
+                    execution,
+                    is_run: row.get::<_, i64>(0)? == OperationType::Execute as i64,
+                    project_id: row.get(1)?,
+                    folder: row.get(2)?,
+                    project: row.get(3)?,
+                    package: row.get(4)?,
+                    version: row.stored(5)?,
+                    digest: row.get(6)?,
+                    retries: row.get(7)?,
+                    chosen_workers: row.json(8)?,
+                    use_32_bit: row.get(9)?,
+                    is_stopping: row.get(10)?,
+                    queued: row.stored(11)?,
+                })
+            },
+        )?;
+        Ok(found.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn target<'a>(&'a self, connection: &'a Connection, sealer: &'a Sealer) -> Target<'a> {
+        Target {
+            connection,
+            sealer,
+            execution: self.execution,
+            version: self.version,
+            package: &self.package,
+        }
+    }
+
+    /// As it is before any attempt.
+    pub fn into_task(self, connection: &Connection, sealer: &Sealer) -> Result<Task, Error> {
+        let values = Values::read(connection, sealer, self.execution)?;
+        let key = self.is_run.then(|| PackageKey {
+            project_id: self.project_id,
+            name: self.package.to_lowercase(),
+        });
+        let manner = Manner {
+            logging_level: LoggingLevel::parse(values.option(options::LOGGING_LEVEL))
+                .unwrap_or_default(),
+            overrides: parameters::overrides(connection, sealer, self.execution)?,
+            validation: (!self.is_run)
+                .then(|| validation(connection, self.version, &self.package, &values))
+                .transpose()?,
+        };
+        let work = Work {
+            parameters: values.of_package(&self.package),
+            folder: self.folder,
+            project: self.project,
+            package: self.package,
+            version: self.version,
+            digest: self.digest,
+            manner,
+            retries: self.retries,
+            use_32_bit: self.use_32_bit,
+            project_id: self.project_id,
+            operation_guid: None,
+        };
+        let chosen_workers = self.chosen_workers.unwrap_or_default();
+        Ok(Task {
+            stopping: self.is_stopping,
+            placement: placement(&values, key, self.queued),
+            ..Task::new(self.execution, Arc::new(work), self.retries, chosen_workers)
+        })
+    }
+}
 
 pub fn load(
     connection: &Connection,
     sealer: &Sealer,
     execution: ExecutionId,
 ) -> Result<Task, Error> {
-    let values = Values::read(connection, sealer, execution)?;
-    let found = connection.optional(
-        "SELECT folder, project, package, version, digest, operation_type, retries, chosen_workers,
-                stopped_by IS NOT NULL, operations.project_id, use_32_bit,
-                coalesce(queued_time, created_time)
-         FROM operations JOIN project_versions USING (version) WHERE operation_id = ?",
-        [Stored(execution)],
-        |row| {
-            let (package, version): (String, _) = (row.get(2)?, row.stored(3)?);
-            let is_run = row.get::<_, i64>(5)? == OperationType::Execute as i64;
-            let key = PackageKey {
-                project_id: row.get(9)?,
-                name: package.to_lowercase(),
-            };
-            let manner = Manner {
-                logging_level: LoggingLevel::parse(values.option(options::LOGGING_LEVEL))
-                    .unwrap_or_default(),
-                overrides: parameters::overrides(connection, sealer, execution)?,
-                validation: (!is_run)
-                    .then(|| validation(connection, version, &package, &values))
-                    .transpose()?,
-            };
-            let parameters = values.of_package(&package);
-            let work = Work {
-                folder: row.get(0)?,
-                project: row.get(1)?,
-                package,
-                version,
-                digest: row.get(4)?,
-                parameters,
-                manner,
-                retries: row.get(6)?,
-                use_32_bit: row.get(10)?,
-                project_id: row.get(9)?,
-                operation_guid: None,
-            };
-            let task = Task::new(
-                execution,
-                Arc::new(work),
-                row.get(6)?,
-                row.json(7)?.unwrap_or_default(),
-            );
-            Ok(Task {
-                stopping: row.get(8)?,
-                placement: placement(&values, is_run.then_some(key), row.stored(11)?),
-                ..task
-            })
-        },
-    )?;
-    let mut task = found.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
+    let mut task = Description::read(connection, execution)?.into_task(connection, sealer)?;
     connection.all(
         "SELECT turn, agent_id, outcome, counted, boot_lineage, boot_number, hold, start_time
          FROM attempts WHERE execution_id = ? ORDER BY turn",

@@ -11,13 +11,9 @@ use super::task::load;
 use crate::sqlite::{Columns, Statements, Stored, now};
 use crate::{Error, Holder, Task, late_report};
 
-pub fn queue(
-    connection: &Connection,
-    sealer: &Sealer,
-    execution: ExecutionId,
-) -> Result<Task, Error> {
+pub fn queue(connection: &Connection, execution: ExecutionId) -> Result<(), Error> {
     connection.run("INSERT INTO tasks VALUES (0, ?)", [Stored(execution)])?;
-    load(connection, sealer, execution)
+    Ok(())
 }
 
 pub fn finish(connection: &Connection, execution: ExecutionId) -> Result<(), Error> {
@@ -61,8 +57,8 @@ pub fn assign(
     connection.run(
         "INSERT INTO attempts (execution_id, turn, number, agent_id, worker_name, machine_name,
              boot_lineage, boot_number, hold, start_time)
-         SELECT ?1, ?2, ?3, ?4, name, machine_name, ?5, ?6, ?7, ?8
-         FROM (SELECT 1) LEFT JOIN workers ON agent_id = ?4",
+         VALUES (?1, ?2, ?3, ?4, (SELECT name FROM workers WHERE agent_id = ?4),
+             (SELECT machine_name FROM workers WHERE agent_id = ?4), ?5, ?6, ?7, ?8)",
         params![
             Stored(attempt.execution),
             attempt.turn,

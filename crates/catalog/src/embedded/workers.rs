@@ -2,7 +2,7 @@ use model::admin::WorkerChange;
 use model::api::Worker;
 use model::wire::{Load, Profile};
 use model::{AgentId, options};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
 use crate::sqlite::{Columns, Statements, Stored, now};
 use crate::{Error, KnownWorker, Rejection};
@@ -81,31 +81,41 @@ pub fn delete(connection: &Connection, agent: AgentId) -> Result<(), Error> {
     Ok(())
 }
 
+macro_rules! select_workers {
+    ($rest:literal) => {
+        concat!(
+            "SELECT agent_id, name, enabled, max_task_count, cpu_percent, free_memory_mb, description,
+                    machine_name, user_account, last_online_time, coalesce(tags, '')
+             FROM workers ",
+            $rest
+        )
+    };
+}
+
 pub fn list(connection: &Connection) -> Result<Vec<Worker>, Error> {
-    connection.all(
-        "SELECT agent_id, name, enabled, max_task_count, cpu_percent, free_memory_mb, description,
-                machine_name, user_account, last_online_time, coalesce(tags, '')
-         FROM workers ORDER BY name, agent_id",
-        [],
-        |row| {
-            Ok(Worker {
-                id: row.stored(0)?,
-                name: row.get(1)?,
-                enabled: row.get(2)?,
-                online: false,
-                running: 0,
-                max_task_count: row.get(3)?,
-                limit: None,
-                cpu_percent: row.get(4)?,
-                free_memory_mb: row.get(5)?,
-                description: row.get(6)?,
-                tags: options::tags(&row.get::<_, String>(10)?)
-                    .into_iter()
-                    .collect(),
-                machine_name: row.get(7)?,
-                user_account: row.get(8)?,
-                last_online_time: row.stored(9)?,
-            })
-        },
-    )
+    connection.all(select_workers!("ORDER BY name, agent_id"), [], worker)
+}
+
+pub fn find(connection: &Connection, agent: AgentId) -> Result<Option<Worker>, Error> {
+    let sql = select_workers!("WHERE agent_id = ?");
+    connection.optional(sql, [Stored(agent)], worker)
+}
+
+fn worker(row: &Row) -> Result<Worker, Error> {
+    Ok(Worker {
+        id: row.stored(0)?,
+        name: row.get(1)?,
+        enabled: row.get(2)?,
+        online: false,
+        running: 0,
+        max_task_count: row.get(3)?,
+        limit: None,
+        cpu_percent: row.get(4)?,
+        free_memory_mb: row.get(5)?,
+        description: row.get(6)?,
+        tags: Vec::from_iter(options::tags(&row.get::<_, String>(10)?)),
+        machine_name: row.get(7)?,
+        user_account: row.get(8)?,
+        last_online_time: row.stored(9)?,
+    })
 }

@@ -8,15 +8,22 @@ use model::{AgentId, ExecutionId};
 use rusqlite::Connection;
 use trust::Sealer;
 
-use super::{Clock, edits, executions, launch, log, projects, properties, purge, tasks, workers};
-use crate::sqlite::Statements;
+use super::{
+    Clock, CurrentProjects, edits, executions, launch, log, projects, properties, purge, tasks,
+    workers,
+};
+use crate::sqlite::{Backlog, Statements};
 use crate::{
     CatalogWriter, Change, Deployed, Deployment, Error, KnownWorker, NewExecution, Purged,
-    Requests, Start, Task,
+    Requests, Retention, Start, Task,
 };
 
 pub struct Writer {
     pub connection: Connection,
+    pub backlog: Backlog,
+    pub current_projects: CurrentProjects,
+    /// The open transaction may have changed a project.
+    pub has_edited: bool,
     pub epoch: u32,
     pub sealer: Arc<Sealer>,
     pub log_clock: Clock,
@@ -53,10 +60,30 @@ impl Writer {
 
 impl CatalogWriter for Writer {
     fn commit(&mut self) -> Result<(), Error> {
-        if !self.connection.is_autocommit() {
-            self.connection.run("COMMIT", [])?;
+        if self.connection.is_autocommit() {
+            return Ok(());
         }
-        Ok(())
+        let committed = self.connection.run("COMMIT", []);
+        if std::mem::take(&mut self.has_edited) {
+            self.current_projects.forget();
+        }
+        committed.map(drop)
+    }
+
+    fn backlog(&self) -> usize {
+        self.backlog.bytes()
+    }
+
+    fn clear_backlog(&mut self) -> Result<(), Error> {
+        self.backlog.clear(&self.connection)
+    }
+
+    fn requests(&mut self) -> &mut dyn Requests {
+        self
+    }
+
+    fn retention(&mut self) -> Option<&mut dyn Retention> {
+        Some(self)
     }
 
     fn epoch(&mut self) -> Result<u32, Error> {
@@ -149,6 +176,12 @@ impl CatalogWriter for Writer {
         tasks::remove_completed(self.transaction()?, limit)
     }
 
+    fn set_master_property(&mut self, name: &str, value: &str) -> Result<(), Error> {
+        properties::set_of_master(self.transaction()?, name, value)
+    }
+}
+
+impl Retention for Writer {
     fn doubted_time(&mut self, now: Timestamp) -> Result<Duration, Error> {
         purge::doubted_time(self.transaction()?, now)
     }
@@ -156,23 +189,21 @@ impl CatalogWriter for Writer {
     fn purge(&mut self, now: Timestamp, budget: Duration) -> Result<Purged, Error> {
         purge::step(self.transaction()?, now, budget)
     }
-
-    fn set_master_property(&mut self, name: &str, value: &str) -> Result<(), Error> {
-        properties::set_of_master(self.transaction()?, name, value)
-    }
 }
 
 impl Requests for Writer {
     fn deploy(&mut self, deployment: &Deployment) -> Result<Deployed, Error> {
+        self.has_edited = true;
         self.whole(|connection, sealer| projects::deploy(connection, sealer, deployment))
     }
 
     fn edit(&mut self, caller: &str, edit: &Edit) -> Result<i64, Error> {
+        self.has_edited |= !matches!(edit, Edit::SetExecutionValue { .. });
         self.whole(|connection, sealer| edits::apply(connection, sealer, caller, edit))
     }
 
     fn create(&mut self, new: &NewExecution) -> Result<ExecutionId, Error> {
-        self.whole(|connection, sealer| launch::create(connection, sealer, new))
+        launch::create(self.transaction()?, &self.sealer, new)
     }
 
     fn start(&mut self, execution: ExecutionId, retries: u32) -> Result<Option<Task>, Error> {
@@ -181,16 +212,13 @@ impl Requests for Writer {
     }
 
     fn create_and_start(&mut self, new: &NewExecution, retries: u32) -> Result<Start, Error> {
-        self.whole(|connection, sealer| {
-            if let Some(idempotency) = &new.idempotency
-                && let Some(repeat) = executions::repeat_of(connection, sealer, idempotency)?
-            {
-                return Ok(Start::Repeated(repeat));
-            }
-            let execution = launch::create(connection, sealer, new)?;
-            Ok(Start::Queued(Box::new(launch::start(
-                connection, sealer, execution, retries,
-            )?)))
-        })
+        let (connection, sealer) = (self.transaction()?, &*self.sealer);
+        if let Some(idempotency) = &new.idempotency
+            && let Some(repeat) = executions::repeat_of(connection, sealer, idempotency)?
+        {
+            return Ok(Start::Repeated(repeat));
+        }
+        let task = launch::create_and_start(connection, sealer, new, retries)?;
+        Ok(Start::Queued(Box::new(task)))
     }
 }

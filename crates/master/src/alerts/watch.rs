@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use catalog::Credentials;
 use catalog::jobs::{Book, Mark, NewAlert};
 use jiff::{SignedDuration, Timestamp};
 use model::api::{AlertKind, ExecutionFilter, RunStatus, Worker};
 use model::{AgentId, ExecutionId, Role, Severity, Status};
-use operations::{Caller, Error, Operations};
+use operations::{Caller, Error, Operations, blocking};
 use settings::MasterSettings;
 use tokio::time::sleep;
 use trust::Certificate;
@@ -72,14 +73,10 @@ impl Watch {
         let mut alerts = self.failures(began).await?;
         let workers = self.operations.workers(&self.caller).await?;
         let enabled: Vec<_> = workers.into_iter().filter(|own| own.enabled).collect();
-        for Worker { id, name, .. } in &enabled {
-            let whose = format!("worker {name}");
-            // After a renewal, the newest is the one in use.
-            let all = self.operations.credentials.certificates_of(*id)?;
-            let newest = (all.iter()).max_by_key(|own| own.certificate.expiry().ok());
-            alerts.extend(newest.and_then(|own| near_its_end(&whose, &own.certificate)));
-        }
-        alerts.extend(self.lost(&enabled));
+        let lost = self.lost(&enabled);
+        let credentials = Arc::clone(&self.operations.credentials);
+        alerts.extend(blocking(move || near_their_ends(&enabled, &credentials)).await??);
+        alerts.extend(lost);
         self.raise(alerts, Some(began)).await
     }
 
@@ -173,6 +170,18 @@ fn is_left_to_a_job(book: &Book, caller: &str, id: ExecutionId) -> Result<bool, 
     };
     let mut tries = run.tries.iter();
     Ok(tries.any(|own| own.execution_id == Some(id) && own.status != RunStatus::Succeeded))
+}
+
+fn near_their_ends(workers: &[Worker], credentials: &Credentials) -> Result<Vec<NewAlert>, Error> {
+    let mut alerts = Vec::new();
+    for Worker { id, name, .. } in workers {
+        let whose = format!("worker {name}");
+        // After a renewal, the newest is the one in use.
+        let all = credentials.certificates_of(*id)?;
+        let newest = (all.iter()).max_by_key(|own| own.certificate.expiry().ok());
+        alerts.extend(newest.and_then(|own| near_its_end(&whose, &own.certificate)));
+    }
+    Ok(alerts)
 }
 
 fn near_its_end(whose: &str, certificate: &Certificate) -> Option<NewAlert> {

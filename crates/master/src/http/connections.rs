@@ -10,27 +10,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::Request;
+use axum::body::Body;
 use axum::http::StatusCode;
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
-use hyper::body::Body as _;
+use axum::response::IntoResponse;
+use hyper::body::SizeHint;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::server::TlsStream;
-use tower::ServiceExt;
 use trust::Certificate;
 
 use super::extract::MEBIBYTE;
 use super::problem::Refused;
-use super::{Front, Presented, Shared};
+use super::{Front, Presented, Shared, respond};
 
 const MOST_ARRIVALS: usize = 1024;
 const ARRIVAL_TIMEOUT: Duration = Duration::from_secs(10);
@@ -98,18 +96,20 @@ pub async fn serve(
 }
 
 /// Large bodies take turns, which bounds the memory that they hold. One that waits is left unread.
-pub async fn take_turns(request: Request, next: Next) -> Result<Response, Refused> {
+pub async fn take_turn(
+    size: Option<SizeHint>,
+) -> Result<Option<SemaphorePermit<'static>>, Refused> {
     static TURNS: Semaphore = Semaphore::const_new(MOST_LARGE_BODIES);
-    let size = request.body().size_hint().exact();
-    if size.is_some_and(|size| size <= MEBIBYTE as u64) {
-        return Ok(next.run(request).await);
+    let is_small = |size: SizeHint| size.exact().is_some_and(|size| size <= MEBIBYTE as u64);
+    if size.is_none_or(is_small) {
+        return Ok(None);
     }
     let turn = timeout(LONGEST_WAIT_FOR_A_TURN, TURNS.acquire()).await;
-    let _turn = turn.map_err(|_| {
+    let turn = turn.map_err(|_| {
         let text = format!("the master is receiving {MOST_LARGE_BODIES} large requests; try again");
         Refused(StatusCode::TOO_MANY_REQUESTS, text)
     })?;
-    Ok(next.run(request).await)
+    Ok(turn.ok())
 }
 
 impl Door {
@@ -120,11 +120,10 @@ impl Door {
             .inspect_err(|error| tracing::debug!("a TLS handshake failed: {error}"))
             .ok()?;
         let chain = stream.get_ref().1.peer_certificates();
-        let presented = chain.and_then(<[_]>::first).map(|der| {
-            let certificate = Certificate::from_der(der.to_vec());
-            Arc::new(Presented { certificate })
-        });
-        let is_known = |own: &Arc<Presented>| self.services.gate.identify(&own.certificate).is_ok();
+        let der = chain.and_then(<[_]>::first);
+        let presented =
+            der.map(|der| Arc::new(Presented::new(Certificate::from_der(der.to_vec()))));
+        let is_known = |own: &Arc<Presented>| self.services.gate.admit(own).is_ok();
         let seat = if presented.as_ref().is_some_and(is_known) {
             None
         } else if let Ok(seat) = Arc::clone(&self.seats).try_acquire_owned() {
@@ -166,7 +165,8 @@ async fn converse(admitted: Admitted, router: Router) {
         if let Some(presented) = &presented {
             request.extensions_mut().insert(Arc::clone(presented));
         }
-        router.clone().oneshot(request)
+        let response = respond(router.clone(), request.map(Body::new));
+        async { Ok::<_, Infallible>(response.await) }
     });
     // A caller that goes away is its own affair.
     let _ = protocol()

@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use hyper::body::Body as _;
 use model::AgentId;
 use model::admin::ObjectPath;
-use operations::{Caller, Operations};
+use operations::{Caller, Operations, blocking};
 use serde::de::DeserializeOwned;
 
 use super::problem::Refused;
@@ -22,6 +22,8 @@ use crate::writer::Writer;
 pub const MEBIBYTE: usize = 1 << 20;
 /// So that a caller that has vanished gives back its connection and its turn.
 const BODY_TIMEOUT: Duration = Duration::from_mins(10);
+/// A thread that parses a larger body would keep other calls waiting.
+const LARGEST_PARSED_IN_PLACE: usize = 64 << 10;
 const IDEMPOTENCY_KEY: &str = "idempotency-key";
 
 /// A request whose token or session is good.
@@ -111,7 +113,7 @@ impl FromRequestParts<Shared> for Certified {
     async fn from_request_parts(parts: &mut Parts, services: &Shared) -> Result<Self, Refused> {
         let presented: Arc<Presented> = parts.extensions.remove().ok_or(Denial::NoCertificate)?;
         Ok(Self {
-            agent: services.gate.identify(&presented.certificate)?,
+            agent: services.gate.admit(&presented)?,
             presented,
         })
     }
@@ -120,21 +122,30 @@ impl FromRequestParts<Shared> for Certified {
 /// A JSON body of at most `LIMIT` mebibytes, whatever its `Content-Type`.
 pub struct JsonBody<T, const LIMIT: usize = 1>(pub T);
 
-impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Shared> for JsonBody<T, LIMIT> {
+impl<T: DeserializeOwned + Send + 'static, const LIMIT: usize> FromRequest<Shared>
+    for JsonBody<T, LIMIT>
+{
     type Rejection = Refused;
 
     async fn from_request(request: Request, _: &Shared) -> Result<Self, Refused> {
         let bytes = read(request.into_body(), LIMIT * MEBIBYTE).await?;
-        let bad = |problem| Refused(StatusCode::BAD_REQUEST, format!("the body {problem}"));
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if is_malformed {
-            return Err(bad("is not UTF-8".to_owned()));
+        match bytes.len() > LARGEST_PARSED_IN_PLACE {
+            true => blocking(move || parse(&bytes)).await?.map(Self),
+            false => parse(&bytes).map(Self),
         }
-        serde_json::from_str(&text).map(Self).map_err(|error| {
-            let fault = without_value(&error);
-            bad(format!("is not the JSON that this call takes: {fault}"))
-        })
     }
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refused> {
+    let bad = |problem| Refused(StatusCode::BAD_REQUEST, format!("the body {problem}"));
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return Err(bad("is not UTF-8".to_owned()));
+    }
+    serde_json::from_str(&text).map_err(|error| {
+        let fault = without_value(&error);
+        bad(format!("is not the JSON that this call takes: {fault}"))
+    })
 }
 
 /// serde quotes a value that it cannot use, and that may be a secret.

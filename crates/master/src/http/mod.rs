@@ -16,11 +16,13 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
-use axum::middleware::{from_fn, map_request_with_state, map_response};
+use axum::middleware::map_request_with_state;
+use axum::response::{IntoResponse, Response};
+use hyper::body::Body as _;
 use operations::Operations;
-use trust::Certificate;
+use tower::ServiceExt;
 
-use crate::gate::Gate;
+use crate::gate::{Gate, Presented};
 use crate::sql::SqlFront;
 use crate::writer::Writer;
 pub use connections::serve;
@@ -40,20 +42,11 @@ pub struct Front {
     services: Shared,
 }
 
-/// The certificate whose key the caller has proved that it holds.
-struct Presented {
-    certificate: Certificate,
-}
-
 pub fn router(operations: Arc<Operations<Writer>>, gate: Gate, sql: Option<SqlFront>) -> Front {
     let mut router = Router::new()
-        .nest(
-            routes::ROOT,
-            api::router().layer(from_fn(connections::take_turns)),
-        )
+        .nest(routes::ROOT, api::router())
         .merge(azure::routes())
-        .merge(workers::routes())
-        .layer(map_response(problem::as_json));
+        .merge(workers::routes());
     if sql.is_none() {
         let writer = operations.scheduler.clone();
         router = router.layer(map_request_with_state(writer, only_while_active));
@@ -61,7 +54,7 @@ pub fn router(operations: Arc<Operations<Writer>>, gate: Gate, sql: Option<SqlFr
     let always = pages::routes()
         .merge(session::routes())
         .merge(monitoring::routes());
-    let router = always.merge(router).layer(map_response(pages::restrict));
+    let router = always.merge(router);
     let services = Arc::new(Services {
         operations,
         gate,
@@ -69,6 +62,22 @@ pub fn router(operations: Arc<Operations<Writer>>, gate: Gate, sql: Option<SqlFr
     });
     let router = router.with_state(Arc::clone(&services));
     Front { router, services }
+}
+
+/// What every call goes through. As layers, these steps would be boxed and cloned for each.
+async fn respond(router: Router, request: Request) -> Response {
+    let path = request.uri().path();
+    let (is_api, is_workers) = (path.starts_with(routes::ROOT), path.starts_with("/worker/"));
+    let _turn = match connections::take_turn(is_api.then(|| request.body().size_hint())).await {
+        Ok(turn) => turn,
+        Err(refused) => return pages::restrict(refused.into_response()),
+    };
+    let Ok(response) = router.oneshot(request).await;
+    let response = problem::as_json(response).await;
+    match is_workers {
+        true => response,
+        false => pages::restrict(response),
+    }
 }
 
 /// Workers and clients that know several masters take this answer as the sign to try the next.

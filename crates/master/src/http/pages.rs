@@ -40,7 +40,7 @@ fn file(name: &str) -> Response {
 }
 
 /// For every answer that a browser may get.
-pub async fn restrict(mut response: Response) -> Response {
+pub fn restrict(mut response: Response) -> Response {
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

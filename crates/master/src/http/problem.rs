@@ -41,6 +41,7 @@ pub async fn as_json(response: Response) -> Response {
     if status.is_success() || content_type.is_some_and(|given| given == "application/json") {
         return response;
     }
+    let allowed = response.headers().get(header::ALLOW).cloned();
     let body = axum::body::to_bytes(response.into_body(), 4096)
         .await
         .unwrap_or_default();
@@ -48,7 +49,8 @@ pub async fn as_json(response: Response) -> Response {
         [] => status.canonical_reason().unwrap_or_default().to_lowercase(),
         text => String::from_utf8_lossy(text).into_owned(),
     };
-    Refused(status, text).into_response()
+    let allowed = allowed.map(|methods| [(header::ALLOW, methods)]);
+    (allowed, Refused(status, text)).into_response()
 }
 
 impl From<Error> for Refused {
@@ -75,9 +77,10 @@ impl From<Error> for Refused {
             | Error::InexactValue(_)
             | Error::AmbiguousWorker { .. }
             | Error::OutOfRange { .. } => StatusCode::BAD_REQUEST,
-            Error::KeyReused(_) | Error::NotEnded { .. } | Error::WorkerBusy { .. } => {
-                StatusCode::CONFLICT
-            }
+            Error::KeyReused(_)
+            | Error::KeyReusedElsewhere
+            | Error::NotEnded { .. }
+            | Error::WorkerBusy { .. } => StatusCode::CONFLICT,
             Error::NoJob(_) | Error::NoJobRun(_) => StatusCode::NOT_FOUND,
             Error::BadJob(_) => StatusCode::BAD_REQUEST,
             Error::JobRunning(_) | Error::JobIdle(_) | Error::NoMailServer | Error::AlertsOff => {

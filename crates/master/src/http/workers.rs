@@ -21,6 +21,8 @@ use crate::gate::Denial;
 
 /// In mebibytes. Workers keep well below it.
 const LARGEST_BODY: usize = 32;
+/// A thread that frees more records would keep other calls waiting.
+const MOST_FREED_IN_PLACE: usize = 512;
 
 pub fn routes() -> Router<Shared> {
     Router::new()
@@ -40,12 +42,7 @@ async fn join(
     JsonBody(request): JsonBody<JoinRequest>,
 ) -> Result<Json<JoinReply>, Refused> {
     let join = move || {
-        let is_registered = app
-            .operations
-            .catalog
-            .workers()?
-            .iter()
-            .any(|own| own.id == request.agent);
+        let is_registered = app.operations.catalog.worker(request.agent)?.is_some();
         let presented = presented.as_ref().map(|presented| &presented.certificate);
         app.gate
             .join(bearer(&headers), request, presented, is_registered)
@@ -98,8 +95,8 @@ async fn standing(
     State(app): State<Shared>,
     Certified { agent, .. }: Certified,
 ) -> Result<Json<Standing>, Refused> {
-    let workers = blocking(move || app.operations.catalog.workers()).await??;
-    let worker = workers.iter().find(|own| Some(own.id) == agent);
+    let find = move || agent.map_or(Ok(None), |own| app.operations.catalog.worker(own));
+    let worker = blocking(find).await??;
     Ok(Json(Standing {
         agent,
         enabled: worker.map(|own| own.enabled),
@@ -131,10 +128,11 @@ async fn logs(
     certified: Certified,
     JsonBody(records): JsonBody<Vec<LogRecord>, LARGEST_BODY>,
 ) -> Result<StatusCode, Refused> {
-    app.operations
-        .scheduler
-        .append_log(bound(&certified)?, records)
-        .await?;
+    let writer = &app.operations.scheduler;
+    let stored = writer.append_log(bound(&certified)?, records).await?;
+    if stored.len() > MOST_FREED_IN_PLACE {
+        tokio::task::spawn_blocking(|| drop(stored));
+    }
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -120,11 +120,9 @@ impl Keeper {
 
     /// One that has been given work meanwhile stays.
     pub async fn forget(&self, agent: AgentId) -> Result<(), Error> {
-        if self.shell.writer.delete_worker(agent).await?.is_ok() {
-            let credentials = Arc::clone(&self.shell.credentials);
-            blocking(move || credentials.revoke(agent)).await??;
-        }
-        Ok(())
+        let credentials = Arc::clone(&self.shell.credentials);
+        let deleted = self.shell.writer.delete_worker(agent, credentials);
+        deleted.await.map(drop)
     }
 
     /// `machine` takes effect only once its record is durable.

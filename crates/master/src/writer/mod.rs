@@ -3,6 +3,7 @@
 //! It takes every message that is waiting, lets the dispatcher act on them, commits once, and only
 //! then answers. So a start and its assignment share an fsync, and under load so do many starts.
 
+mod logs;
 mod scheduler;
 mod tally;
 mod tenure;
@@ -16,15 +17,13 @@ use catalog::Catalog;
 use model::AgentId;
 use model::wire::{LogRecord, RequestId, SyncReply, SyncRequest};
 use operations::{Unavailable, Watchers};
-use tokio::sync::{Notify, Semaphore, oneshot, watch};
+use tokio::sync::{Notify, oneshot, watch};
 
 use crate::Error;
 use crate::dispatcher::Refusal;
+use logs::Delivery;
 use tenure::{Absence, Tenure};
 pub use turn::Turn;
-
-/// The most log records that one commit carries, so that a flood of them never holds up a status.
-const LOG_RECORDS_A_COMMIT: usize = 512;
 
 /// Runs inside the transaction, and returns what to do once that is durable.
 type Job = Box<dyn FnOnce(&mut Turn) -> Result<Release, catalog::Error> + Send>;
@@ -35,13 +34,13 @@ enum Message {
     Job(Job),
     Sync(SyncRequest, SyncAnswer),
     HungUp(RequestId),
+    Log(Delivery),
     Close,
 }
 
 #[derive(Clone)]
 pub struct Writer {
     inbox: mpsc::Sender<Message>,
-    log_room: Arc<Semaphore>,
     longest_queue: usize,
     /// Told of changes that may have left something for retention to remove.
     pub purge_wanted: Arc<Notify>,
@@ -65,7 +64,6 @@ impl Writer {
         let (started, first_try) = oneshot::channel();
         let writer = Self {
             inbox,
-            log_room: Arc::new(Semaphore::new(LOG_RECORDS_A_COMMIT)),
             longest_queue,
             purge_wanted: Arc::default(),
             runtime_work: watch::Sender::default(),
@@ -91,7 +89,7 @@ impl Writer {
     }
 
     pub fn is_serving(&self) -> bool {
-        self.absence.borrow().is_none()
+        self.absence.borrow().is_none() && !self.catalog.is_in_doubt()
     }
 
     /// Another master is active, as against SSISDB being out of reach.
@@ -128,31 +126,19 @@ impl Writer {
         answer.map_err(|_| Unavailable)
     }
 
+    /// Gives the records back once they are stored.
     pub async fn append_log(
         &self,
         agent: AgentId,
         records: Vec<LogRecord>,
-    ) -> Result<(), Unavailable> {
-        let mut records = records.into_iter();
-        loop {
-            let part: Vec<_> = records.by_ref().take(LOG_RECORDS_A_COMMIT).collect();
-            if part.is_empty() {
-                return Ok(());
-            }
-            let _room = self.log_room.acquire_many(part.len() as u32).await;
-            self.run(move |turn| {
-                turn.touched
-                    .extend(part.iter().map(|record| record.attempt.execution));
-                match turn.catalog.append_log(agent, &part) {
-                    Err(catalog::Error::Rejected(cause)) => {
-                        tracing::error!("cannot store a log: {cause}");
-                        Ok(Err(Unavailable))
-                    }
-                    stored => stored.map(Ok),
-                }
-            })
-            .await??;
-        }
+    ) -> Result<Vec<LogRecord>, Unavailable> {
+        let (answer, stored) = oneshot::channel();
+        self.send(Message::Log(Delivery {
+            agent,
+            records,
+            answer,
+        }));
+        stored.await.map_err(|_| Unavailable)
     }
 
     pub fn close(&self) {

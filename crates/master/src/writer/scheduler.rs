@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use catalog::{Deployed, Deployment, NewExecution, Repeat, Requests, Start, Task};
+use catalog::{Credentials, Deployed, Deployment, NewExecution, Repeat, Requests, Start, Task};
 use model::admin::{Edit, WorkerChange};
 use model::api::{Explanation, Maintenance, Worker, WorkerReason};
 use model::{AgentId, ExecutionId};
@@ -52,7 +52,7 @@ impl Writer {
             if length >= longest_queue {
                 return Err(catalog::Rejection::QueueFull(length).into());
             }
-            let (answer, task) = job(&mut *turn.catalog)?;
+            let (answer, task) = job(turn.catalog.requests())?;
             let mut tags = task.iter().flat_map(|own| &own.placement.tags);
             if tags.any(|tag| tag.starts_with(model::node::RUNTIME_TAG)) {
                 runtime_work.send_replace(());
@@ -78,6 +78,7 @@ impl Writer {
             turn.store_decisions()?;
             let id = turn
                 .catalog
+                .requests()
                 .edit(&caller, &Edit::ChangeWorker { agent, change })?;
             // A shared queue tells of the change by itself.
             if turn.catalog.shared().is_none()
@@ -190,7 +191,21 @@ impl Scheduler for Writer {
         })
     }
 
-    fn delete_worker(&self, agent: AgentId) -> impl Answer<Result<(), usize>> {
-        self.ask(move |turn| Ok(turn.dispatcher.delete_worker(agent)))
+    fn delete_worker(
+        &self,
+        agent: AgentId,
+        credentials: Arc<Credentials>,
+    ) -> impl Answer<Result<(), usize>> {
+        let deleted = self.ask(move |turn| {
+            // First, since a worker that is listed and revoked can be deleted again, and one that
+            // is gone and not revoked would come back.
+            if turn.dispatcher.held_by(agent) == 0
+                && let Err(error) = credentials.revoke(agent)
+            {
+                return Ok(Err(error));
+            }
+            Ok(Ok(turn.dispatcher.delete_worker(agent)))
+        });
+        async { Ok(deleted.await??) }
     }
 }

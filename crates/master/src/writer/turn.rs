@@ -8,6 +8,7 @@ use model::wire::{RequestId, SyncReply};
 use model::{AttemptId, ExecutionId};
 use operations::Watchers;
 
+use super::logs::Logs;
 use super::tally::Tally;
 use super::{Message, SyncAnswer};
 use crate::dispatcher::{Dispatcher, Refusal};
@@ -20,6 +21,11 @@ const WITHHELD_PAUSE: Duration = Duration::from_millis(100);
 
 const IDLE: Duration = Duration::from_secs(3600);
 
+/// A checkpoint holds up whoever comes during it. So it is made in a lull, or while it is still small.
+const LULL: Duration = Duration::from_millis(10);
+const BACKLOG_IN_A_LULL: usize = 1 << 20;
+const BACKLOG_IN_A_FLOOD: usize = 512 << 10;
+
 /// The dispatcher and the open transaction, which must never be seen to differ.
 pub struct Turn {
     pub dispatcher: Dispatcher,
@@ -27,6 +33,7 @@ pub struct Turn {
     /// Whose followers to wake after the commit.
     pub touched: BTreeSet<ExecutionId>,
     pub tally: Tally,
+    logs: Logs,
     open_calls: BTreeMap<RequestId, SyncAnswer>,
     replies: Vec<(SyncAnswer, Result<SyncReply, Refusal>)>,
 }
@@ -44,6 +51,7 @@ impl Turn {
             catalog: writer,
             touched: BTreeSet::new(),
             tally: Tally::new(),
+            logs: Logs::default(),
             open_calls: BTreeMap::new(),
             replies: Vec::new(),
         })
@@ -83,16 +91,17 @@ impl Turn {
         let mut wait = Duration::ZERO;
         self.hear_news();
         loop {
-            let first = match messages.recv_timeout(wait) {
+            let first = match self.receive(messages, wait) {
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 received => received.ok(),
             };
-            let mut releases = Vec::new();
+            let (mut releases, mut others_wait) = (Vec::new(), false);
             for message in first
                 .into_iter()
                 .chain(messages.try_iter())
                 .take(MESSAGES_A_TURN)
             {
+                others_wait |= !matches!(message, Message::Log(_));
                 match message {
                     Message::Job(job) => releases.push(job(&mut self)?),
                     Message::Sync(request, call) if self.open_calls.contains_key(&request.id) => {
@@ -106,9 +115,12 @@ impl Turn {
                         self.open_calls.remove(&id);
                         self.dispatcher.hung_up(id);
                     }
+                    Message::Log(delivery) => self.logs.add(delivery),
                     Message::Close => return Ok(()),
                 }
             }
+            let (catalog, touched) = (&mut *self.catalog, &mut self.touched);
+            (self.logs).store_share(catalog, others_wait, touched, &mut releases)?;
             self.store_decisions()?;
             if let Some(shared) = self.catalog.shared() {
                 let replies = self
@@ -133,6 +145,28 @@ impl Turn {
                 self.poll()?
             };
         }
+    }
+
+    /// Makes a checkpoint if there is time for one.
+    fn receive(
+        &mut self,
+        messages: &Receiver<Message>,
+        wait: Duration,
+    ) -> Result<Message, RecvTimeoutError> {
+        let backlog = self.catalog.backlog();
+        let (wait, is_checkpoint_due) = match self.logs.is_empty() {
+            false => (Duration::ZERO, backlog >= BACKLOG_IN_A_FLOOD),
+            true if backlog >= BACKLOG_IN_A_LULL && wait > LULL => (LULL, true),
+            true => (wait, false),
+        };
+        let received = messages.recv_timeout(wait);
+        if received.is_ok() || !is_checkpoint_due {
+            return received;
+        }
+        if let Err(error) = self.catalog.clear_backlog() {
+            tracing::error!("{}", model::with_causes(&error));
+        }
+        messages.recv_timeout(Duration::ZERO)
     }
 
     fn withhold_unstored(&mut self) {

@@ -4,6 +4,7 @@
 //! from which the catalog works out how many are missing.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -49,7 +50,7 @@ pub trait Disk {
 /// The oldest records. They stay in the cache until it hears that they were delivered.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    pub records: Vec<LogRecord>,
+    pub records: Vec<Arc<LogRecord>>,
     source: Source,
 }
 
@@ -68,7 +69,7 @@ pub struct LogCache<D> {
     /// For each of `spilled` that the disk refused, what `passed` was before its first record.
     refused: VecDeque<u64>,
     next_number: u64,
-    memory: VecDeque<(Timestamp, LogRecord)>,
+    memory: VecDeque<(Timestamp, Arc<LogRecord>)>,
     memory_bytes: usize,
     /// How many records have left memory, for the master or the disk.
     passed: u64,
@@ -109,7 +110,7 @@ impl<D: Disk> LogCache<D> {
 
     pub fn push(&mut self, record: LogRecord, now: Timestamp) {
         self.memory_bytes += weight(&record);
-        self.memory.push_back((now, record));
+        self.memory.push_back((now, Arc::new(record)));
         let capacity = self
             .limits
             .buffer_records
@@ -150,7 +151,7 @@ impl<D: Disk> LogCache<D> {
             let (segment, markers) = (oldest.segment, oldest.markers.clone());
             let records = markers.or_else(|| self.disk.read(segment))?;
             return Some(Batch {
-                records,
+                records: records.into_iter().map(Arc::new).collect(),
                 source: Source::Spilled {
                     number: segment.number,
                 },
@@ -205,7 +206,7 @@ impl<D: Disk> LogCache<D> {
     }
 
     fn spill_buffer(&mut self) -> Result<(), String> {
-        let Some((segment, records)) = self.oldest_buffer() else {
+        let Some((segment, records)) = self.copy_of_oldest_buffer() else {
             return Ok(());
         };
         // A write that reports a failure may have been made, and nothing else would remove it.
@@ -216,7 +217,7 @@ impl<D: Disk> LogCache<D> {
     }
 
     fn give_up_buffer(&mut self, reason: &str) {
-        let Some((segment, mut records)) = self.oldest_buffer() else {
+        let Some((segment, mut records)) = self.copy_of_oldest_buffer() else {
             return;
         };
         let count = records.len();
@@ -257,14 +258,20 @@ impl<D: Disk> LogCache<D> {
             .is_ok_and(|age| age > self.limits.retry_timeout)
     }
 
-    fn oldest_buffer(&self) -> Option<(Segment, Vec<LogRecord>)> {
+    fn copy_of_oldest_buffer(&self) -> Option<(Segment, Vec<LogRecord>)> {
+        let (segment, records) = self.oldest_buffer()?;
+        let copies = records.into_iter().map(Arc::unwrap_or_clone);
+        Some((segment, copies.collect()))
+    }
+
+    fn oldest_buffer(&self) -> Option<(Segment, Vec<Arc<LogRecord>>)> {
         let (mut records, mut bytes, mut time) = (Vec::new(), 0, None);
         for (arrival, record) in self.memory.iter().take(self.limits.buffer_records) {
             if bytes >= BUFFER_BYTES {
                 break;
             }
             bytes += weight(record);
-            records.push(record.clone());
+            records.push(Arc::clone(record));
             time = Some(*arrival);
         }
         Some((

@@ -193,7 +193,8 @@ impl Transcript {
 
     /// The task log has it whether or not it is shipped.
     fn add(&mut self, mut event: Event, is_shipped: bool) {
-        let message = self.mask(&mem::take(&mut event.message));
+        self.mask_all([&mut event.message]);
+        let message = mem::take(&mut event.message);
         self.task_log.write_event(&event, &message);
         if !is_shipped {
             return;
@@ -214,7 +215,7 @@ impl Transcript {
             }
         }
         let mut rest = message.as_str();
-        loop {
+        while rest.len() > MESSAGE_BYTES {
             let piece;
             (piece, rest) = rest.split_at(rest.floor_char_boundary(MESSAGE_BYTES));
             self.number(LogEntry::Event(Box::new(Event {
@@ -222,10 +223,11 @@ impl Transcript {
                 context: mem::take(&mut context),
                 ..event.clone()
             })));
-            if rest.is_empty() {
-                return;
-            }
         }
+        let is_whole = rest.len() == message.len();
+        event.message = if is_whole { message } else { rest.to_owned() };
+        event.context = context;
+        self.number(LogEntry::Event(Box::new(event)));
     }
 
     fn number(&mut self, entry: LogEntry) {
