@@ -70,6 +70,14 @@ fn a_sum_that_overflows_fails() {
 }
 
 #[test]
+fn a_sum_may_pass_64_bits_on_its_way() {
+    let most = i64::MAX;
+    let input = format!("k,n\n0,1\n1,{most}\n1,{most}\n1,5\n1,-{most}\n2,3\n1,-{most}\n");
+    let package = aggregate("k:i4 n:i8", "k:i4=group(k) total:i8=sum(n) mean:r8=avg(n)");
+    assert_eq!(output_of(&package, &input), "0,1,1\n1,5,1\n2,3,3\n");
+}
+
+#[test]
 fn text_has_no_minimum() {
     let reasons = Workbench::new("").refuse(&aggregate("k:wstr:5", "least:wstr:5=min(k)"));
     assert_mentions(&reasons[0], "does not apply to DT_WSTR(5)");

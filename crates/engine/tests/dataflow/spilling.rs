@@ -128,6 +128,30 @@ fn an_aggregate_finishes_groups_that_did_not_fit() {
 }
 
 #[test]
+fn an_aggregate_that_spills_gives_the_same_floats_in_the_same_order_each_time() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let row = |_| {
+        let (key, value) = (random.u32(..40_000), random.f64().powi(9));
+        let name = [["", "ab", "AB"], ["é", "É", "e\u{301}"]][key as usize % 2][random.usize(..3)];
+        format!("{},{name},{value:.20},{}\n", key * 977, random.u8(..4))
+    };
+    let rows: String = (0..ROWS).map(row).collect();
+    let mut bench = Workbench::new(format!("a,name,x,n\n{rows}"));
+    let package = flow("a:i4 name:wstr:5 x:r8 n:i4", |design, rows| {
+        let output = "a:i4=group(a) name:wstr:5=group(name)/1 s:r8=sum(x) d:ui4=distinct(n)";
+        let [totals] = design.aggregate("Totals", rows, [output]);
+        totals
+    });
+    assert!(!has_spilled(&bench.succeed(&package)));
+    let roomy = bench.read("out");
+    cramp(&mut bench);
+    let cramped = spill(&bench, &package);
+    assert!(cramped == spill(&bench, &package));
+    assert_eq!(cramped.len(), roomy.len());
+    assert!(BTreeSet::from_iter(cramped.lines()) == BTreeSet::from_iter(roomy.lines()));
+}
+
+#[test]
 fn a_distinct_count_of_everything_spills() {
     let rows: Vec<_> = (0..ROWS).map(|n| (1, n % 100_001)).collect();
     let package = flow("a:i4 x:wstr:60", |design, rows| {

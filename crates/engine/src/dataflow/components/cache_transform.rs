@@ -1,6 +1,5 @@
 use std::sync::Mutex;
 
-use arrow_array::ArrayRef;
 use expression::Conversion;
 use package::Disposition;
 
@@ -8,14 +7,11 @@ use super::{Kind, Plan};
 use crate::dataflow::batch::Batch;
 use crate::dataflow::component::{Ending, Note, Opened, Operator, Outlet, Planned, Reporter};
 use crate::dataflow::error::{Fault, Refusal};
-use crate::dataflow::reference::{
-    CacheConnection, DUPLICATES_FAIL, Reference, check_duplicates, compact,
-};
+use crate::dataflow::reference::{CacheConnection, DUPLICATES_FAIL, Gathering, check_duplicates};
 use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::{OutputColumns, Site, flag};
 use crate::dataflow::triage::{Rule, Rules, Triage};
 use crate::dataflow::{RunContext, codes};
-use crate::variables::Recordset;
 
 const CACHE_COLUMN: &str = "CacheColumnName";
 
@@ -38,7 +34,7 @@ struct CacheTransform {
 
 struct Filling<'a> {
     transform: &'a CacheTransform,
-    batches: Mutex<Vec<Vec<ArrayRef>>>,
+    rows: Mutex<Gathering>,
     triage: Triage<'a>,
 }
 
@@ -75,7 +71,7 @@ impl Planned for CacheTransform {
         self.cache.check_writer(&self.id, reporter.context)?;
         Ok(Box::new(Filling {
             transform: self,
-            batches: Mutex::default(),
+            rows: Mutex::new(Gathering::new(&self.cache.columns)),
             triage: self.rules.start(),
         }))
     }
@@ -88,11 +84,11 @@ impl Operator for Filling<'_> {
         for (rule, (position, conversion)) in self.transform.sources.iter().enumerate() {
             let outcome = conversion.apply(&batch.columns[*position]);
             rejects.apply(rule, outcome.failures);
-            columns.push(compact(&outcome.values));
+            columns.push(outcome.values);
         }
         rejects.settle(&batch, outlet)?;
         outlet.in_order(move || {
-            lock(&self.batches).push(columns);
+            lock(&self.rows).add(&columns);
             Ok(())
         });
         if let Some(output) = self.transform.output {
@@ -105,10 +101,7 @@ impl Operator for Filling<'_> {
         let CacheTransform {
             id, name, cache, ..
         } = self.transform;
-        let rows = Reference::new(Recordset {
-            columns: cache.columns.clone(),
-            batches: std::mem::take(&mut lock(&self.batches)),
-        })?;
+        let rows = lock(&self.rows).finish();
         let index = rows.index(&cache.keys)?;
         let warning = check_duplicates(&index, name, self.transform.duplicates_fail)?;
         let wrote = format!("\"{name}\" wrote {} rows to the cache.", rows.rows());

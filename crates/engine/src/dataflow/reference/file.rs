@@ -16,7 +16,6 @@ use expression::DataType;
 use super::Reference;
 use crate::dataflow::error::Fault;
 use crate::flat_file::{StagedFile, WriteMode};
-use crate::variables::Recordset;
 
 const MARK: &[u8; 16] = b"scaleout cache 1";
 
@@ -56,10 +55,7 @@ pub fn read(path: &Path, columns: &[(String, DataType)]) -> Result<Reference, Fa
     // A stream that is cut off between batches looks whole, so all the rows are in one.
     let batch = reader.next().ok_or_else(|| damaged(None))?;
     let batch = batch.map_err(|error| damaged(Some(error)))?;
-    Reference::new(Recordset {
-        columns: columns.to_vec(),
-        batches: vec![batch.columns().to_vec()],
-    })
+    Ok(Reference::new(columns.to_vec(), batch.columns().to_vec()))
 }
 
 fn write(file: &File, rows: &Reference) -> Result<(), ArrowError> {

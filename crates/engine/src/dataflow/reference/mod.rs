@@ -2,14 +2,14 @@
 
 mod cache;
 mod file;
+mod gathering;
 mod index;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, new_empty_array};
-use arrow_select::concat::concat;
+use arrow_array::{Array, ArrayRef};
 use expression::DataType;
 use package::same_name;
 
@@ -17,8 +17,8 @@ use super::codes;
 use super::component::Note;
 use super::error::Fault;
 use super::scheduler::lock;
-use crate::variables::Recordset;
 pub use cache::{CacheConnection, Caches};
+pub use gathering::Gathering;
 pub use index::{Index, encode};
 
 pub const DUPLICATES_FAIL: &str = "TreatDuplicateKeysAsError";
@@ -53,25 +53,12 @@ pub enum ReferenceError {
 }
 
 impl Reference {
-    pub fn new(Recordset { columns, batches }: Recordset) -> Result<Self, Fault> {
-        let mut pieces = vec![Vec::new(); columns.len()];
-        for (column, array) in batches.into_iter().flat_map(|batch| (0..).zip(batch)) {
-            pieces[column].push(array);
-        }
-        let join = |(pieces, (_, data_type)): (Vec<ArrayRef>, &(String, DataType))| {
-            let pieces: Vec<_> = pieces.iter().map(AsRef::as_ref).collect();
-            match pieces[..] {
-                [] => Ok(new_empty_array(&data_type.arrow())),
-                // Taking rows from text costs more with each buffer that it has.
-                _ => concat(&pieces).map(|joined| compact(&joined)),
-            }
-        };
-        let arrays = pieces.into_iter().zip(&columns).map(join);
-        Ok(Self {
-            arrays: arrays.collect::<Result<_, _>>()?,
+    fn new(columns: Vec<(String, DataType)>, arrays: Vec<ArrayRef>) -> Self {
+        Self {
             columns,
+            arrays,
             indexes: Mutex::default(),
-        })
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -106,7 +93,7 @@ pub fn position(columns: &[(String, DataType)], name: &str) -> Result<usize, Ref
 
 /// SSIS's warning, if the index calls for it.
 pub fn check_duplicates(index: &Index, name: &str, fails: bool) -> Result<Option<Note>, Fault> {
-    match (index.has_duplicates, fails) {
+    match (index.has_duplicates(), fails) {
         (false, _) => Ok(None),
         (true, true) => Err(ReferenceError::Duplicates.into()),
         (true, false) => Ok(Some(Note {

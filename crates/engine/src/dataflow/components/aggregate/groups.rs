@@ -4,32 +4,37 @@
 //! sorted by their keys, and aggregated once the input has ended. Either way a group sees its
 //! rows in their order, so a sum of floats does not depend on the memory or on the cores.
 //!
-//! The values of a distinct count are sorted too, behind their group's key.
+//! The same goes for the values of a distinct count.
 
 use std::mem;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError, RwLock};
 
-use arrow_array::{ArrayRef, UInt32Array};
-use arrow_select::take::take;
-use hashbrown::DefaultHashBuilder;
+use arrow_array::ArrayRef;
+use host::lock;
+use keys::{ABSENT, rows_of};
 
 use super::Grouping;
-use super::key_set::{KeySet, Tag};
-use super::tally::{NO_GROUP, Tally};
+use super::overflow::{self, Key};
+use super::tables::{Sought, Tables};
+use super::tally::Tally;
 use crate::dataflow::error::Fault;
-use crate::dataflow::held::{Encoded, Page, Record, Sorter};
+use crate::dataflow::held::{Page, Record, Sorter};
 use crate::dataflow::room::Room;
 
 pub struct Groups<'a> {
     plan: &'a Grouping,
-    hasher: DefaultHashBuilder,
+    /// For the tables, the labels and the tallies.
     memory: usize,
-    keys: KeySet,
-    /// The values of the group-by columns, as each group's first row has them.
+    tables: RwLock<Tables>,
+    totals: Mutex<Totals<'a>>,
+}
+
+struct Totals<'a> {
+    plan: &'a Grouping,
+    /// The values of the group-by columns, as the first row of each of the table's groups has them.
     labels: Page,
     tallies: Tallies<'a>,
-    /// Distinct values that have been sent to be sorted, as many as fit.
-    seen: KeySet,
     later: Sorter,
     /// How many of the table's groups have been sent, and where the next one's label is.
     sent: (usize, usize),
@@ -56,12 +61,9 @@ struct Stretch {
 
 /// A batch with all that can be worked out for it on any core.
 pub struct Prepared {
-    /// The columns that the output reads: those that it groups by come first.
-    columns: Vec<ArrayRef>,
-    keys: Encoded,
-    tags: Vec<Tag>,
-    /// For each distinct count, its measure and the keys of its values.
-    distinct: Vec<(usize, Encoded)>,
+    batch: Sought,
+    /// What the tables lack, if they were full.
+    overflow: Option<Page>,
 }
 
 /// Groups on their way out.
@@ -71,92 +73,97 @@ pub struct Finished {
     pub results: Vec<Option<ArrayRef>>,
 }
 
-impl Prepared {
-    pub fn new(
-        plan: &Grouping,
-        input: &[ArrayRef],
-        rows: usize,
-        hasher: &DefaultHashBuilder,
-    ) -> Result<Self, Fault> {
-        let keys = plan.keys.encode(input)?;
-        let mut distinct = Vec::new();
-        for (index, measure) in plan.measures.iter().enumerate() {
-            if let Some(keys) = &measure.distinct {
-                distinct.push((index, keys.encode(input)?));
-            }
-        }
-        Ok(Self {
-            columns: plan.reads.iter().map(|&at| input[at].clone()).collect(),
-            tags: (0..rows)
-                .map(|row| Tag::of(keys.row(row), hasher))
-                .collect(),
-            keys,
-            distinct,
-        })
-    }
-}
-
 impl<'a> Groups<'a> {
-    pub fn new(plan: &'a Grouping, room: &Room, hasher: &DefaultHashBuilder) -> Self {
+    pub fn new(plan: &'a Grouping, room: &Room) -> Self {
         let half = room.part(2);
-        let mut groups = Self {
+        let mut totals = Totals {
             plan,
-            hasher: hasher.clone(),
-            // Groups are numbered in 32 bits.
-            memory: half.memory.min(u32::MAX as usize),
-            keys: KeySet::new(hasher),
             labels: Page::default(),
             tallies: Tallies {
                 plan,
                 all: plan.measures.iter().map(|it| (it.recipe.start)()).collect(),
             },
-            seen: KeySet::new(hasher),
             later: Sorter::new(&half),
             sent: (0, 0),
         };
         // As in SQL, an aggregate of everything has a row even where there is no input.
         if plan.label_count == 0 {
-            groups.keys.insert(Tag::of(&[], hasher), &[]);
-            groups.labels.push(Record {
+            totals.labels.push(Record {
                 key: &[],
                 payload: &[],
             });
-            groups.tallies.resize(1);
+            totals.tallies.resize(1);
         }
-        groups
-    }
-
-    pub fn add(&mut self, batch: &Prepared) -> Result<(), Fault> {
-        let has_room = self.size() < self.memory;
-        let (mut firsts, mut later) = (Vec::new(), Vec::new());
-        let groups = (0..).zip(&batch.tags).map(|(row, &tag)| {
-            let key = || batch.keys.row(row as usize);
-            self.keys.find(tag, key).unwrap_or_else(|| {
-                if has_room {
-                    firsts.push(row);
-                    return self.keys.insert(tag, key());
-                }
-                later.push(row);
-                NO_GROUP
-            })
-        });
-        let groups: Vec<_> = groups.collect();
-        if !firsts.is_empty() {
-            label(self.plan, &batch.columns, &firsts, &mut self.labels)?;
-            self.tallies.resize(self.keys.len());
-        }
-        self.tallies.add(&groups, &batch.columns);
-        let mut page = Page::default();
-        self.set_aside_rows(batch, &later, &mut page)?;
-        self.set_aside_values(batch, has_room, &mut page);
-        match page.rows() {
-            0 => Ok(()),
-            _ => self.later.add(page),
+        Self {
+            plan,
+            // Groups are numbered in 32 bits.
+            memory: half.memory.min(u32::MAX as usize),
+            tables: RwLock::new(Tables::new(plan)),
+            totals: Mutex::new(totals),
         }
     }
 
-    /// First the groups that did not fit, then those of the table. Empty at the end.
-    pub fn next(&mut self, most_rows: usize) -> Result<Finished, Fault> {
+    pub fn prepare(&self, input: &[ArrayRef], rows: usize) -> Result<Prepared, Fault> {
+        let (mut batch, mut overflow) = (Sought::new(self.plan, input, rows), None);
+        // While the tables grow, the search is left until the batch's turn.
+        if let Ok(tables) = self.tables.try_read() {
+            tables.find(&mut batch)?;
+            if tables.are_full {
+                overflow = Some(overflow::records(self.plan, &batch)?);
+            }
+        }
+        Ok(Prepared { batch, overflow })
+    }
+
+    /// In the order of the rows.
+    pub fn add(&self, prepared: Prepared) -> Result<(), Fault> {
+        let Prepared {
+            mut batch,
+            mut overflow,
+        } = prepared;
+        let totals = &mut *lock(&self.totals);
+        if overflow.is_none() && !batch.is_found() {
+            overflow = self.take_in(&mut batch, totals)?;
+        }
+        totals.tallies.add(&batch.groups, &batch.columns);
+        match overflow.filter(|page| page.rows() > 0) {
+            Some(page) => totals.later.add(page),
+            None => Ok(()),
+        }
+    }
+
+    /// Empty at the end.
+    pub fn next(&self, most_rows: usize) -> Result<Finished, Fault> {
+        lock(&self.totals).next(most_rows)
+    }
+
+    pub fn has_spilled(&self) -> bool {
+        lock(&self.totals).later.has_spilled()
+    }
+
+    /// Adds what the tables lack to them, or gives it to be sorted if they are full.
+    fn take_in(&self, batch: &mut Sought, totals: &mut Totals<'_>) -> Result<Option<Page>, Fault> {
+        let mut tables = self.tables.write().unwrap_or_else(PoisonError::into_inner);
+        if tables.are_full {
+            tables.find(batch)?;
+            drop(tables);
+            return overflow::records(self.plan, batch).map(Some);
+        }
+        let added = tables.add(batch)?;
+        label(self.plan, &batch.columns, &added.firsts, &mut totals.labels)?;
+        totals.tallies.resize(totals.labels.rows());
+        tables.are_full = tables.size() + totals.size() >= self.memory;
+        drop(tables);
+        for (measure, groups) in &added.values {
+            totals.tallies.all[*measure].add(groups, None);
+        }
+        Ok(None)
+    }
+}
+
+impl Totals<'_> {
+    /// First the groups that did not fit, then those of the table.
+    fn next(&mut self, most_rows: usize) -> Result<Finished, Fault> {
         while self.later.sorted()?.front().is_some() {
             let finished = self.next_sorted(most_rows)?;
             if finished.labels.rows() > 0 {
@@ -174,72 +181,26 @@ impl<'a> Groups<'a> {
         Ok(Finished { labels, results })
     }
 
-    pub fn has_spilled(&self) -> bool {
-        self.later.has_spilled()
-    }
-
-    fn set_aside_rows(&self, batch: &Prepared, rows: &[u32], page: &mut Page) -> Result<(), Fault> {
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let payloads = self.plan.rows.encode(&rows_of(&batch.columns, rows)?)?;
-        let mut key = Vec::new();
-        for (index, &row) in rows.iter().enumerate() {
-            join(batch.keys.row(row as usize), None, &mut key);
-            let payload = payloads.row(index);
-            page.push(Record { key: &key, payload });
-        }
-        Ok(())
-    }
-
-    fn set_aside_values(&mut self, batch: &Prepared, has_room: bool, page: &mut Page) {
-        let mut key = Vec::new();
-        for (measure, values) in &batch.distinct {
-            let column = self.plan.measures[*measure]
-                .column
-                .map(|at| &batch.columns[at]);
-            let rows = 0..batch.tags.len();
-            for row in rows.filter(|&row| column.is_some_and(|column| column.is_valid(row))) {
-                join(
-                    batch.keys.row(row),
-                    Some((*measure, values.row(row))),
-                    &mut key,
-                );
-                let tag = Tag::of(&key, &self.hasher);
-                if self.seen.find(tag, || &key).is_none() {
-                    if has_room {
-                        self.seen.insert(tag, &key);
-                    }
-                    page.push(Record {
-                        key: &key,
-                        payload: &[],
-                    });
-                }
-            }
-        }
-    }
-
     /// Aggregates sorted records until a piece's worth of new groups is whole. Those are numbered
     /// after the table's, and give way to the next piece's.
     fn next_sorted(&mut self, most_rows: usize) -> Result<Finished, Fault> {
-        let (resident, mut sorted) = (self.keys.len(), self.later.sorted()?);
+        let (resident, mut sorted) = (self.labels.rows(), self.later.sorted()?);
         let (mut stretch, mut labels) = (Stretch::new(self.plan), Page::default());
-        let (mut last_key, mut group, mut groups) = (Vec::new(), NO_GROUP, resident);
+        let (mut last_key, mut group, mut groups) = (Vec::new(), ABSENT, resident);
         while let Some(record) = sorted.front() {
-            let (key, measure) = split(record.key);
-            if group == NO_GROUP || key != split(&last_key).0 {
+            let key = Key::of(record.key);
+            if group == ABSENT || key.group != Key::of(&last_key).group {
                 if groups - resident >= most_rows || labels.fills_piece(most_rows) {
                     break;
                 }
-                let tag = Tag::of(key, &self.hasher);
-                group = self.keys.find(tag, || key).unwrap_or_else(|| {
+                group = key.number().unwrap_or_else(|| {
                     // A group's rows come before its values, so this record is its first row.
                     stretch.firsts.push(stretch.rows.rows() as u32);
                     groups += 1;
                     groups as u32 - 1
                 });
             }
-            match measure {
+            match key.measure {
                 None => stretch.push_row(group, record.payload),
                 Some(measure) if record.key != last_key => stretch.push_value(group, measure),
                 Some(_) => {}
@@ -259,7 +220,7 @@ impl<'a> Groups<'a> {
 
     fn size(&self) -> usize {
         let tallies: usize = self.tallies.all.iter().map(|tally| tally.size()).sum();
-        self.keys.size() + self.labels.size() + self.seen.size() + tallies
+        self.labels.size() + tallies
     }
 }
 
@@ -321,22 +282,6 @@ impl Stretch {
     }
 }
 
-/// The key of a record to be sorted: its group's key, then 0 for a row or one more than the number
-/// of a measure, that measure's value, and the length of the group's key.
-fn join(group: &[u8], value: Option<(usize, &[u8])>, key: &mut Vec<u8>) {
-    let (number, value) = value.map_or((0, &[][..]), |(measure, value)| (measure + 1, value));
-    group.clone_into(key);
-    key.extend((number as u32).to_be_bytes());
-    key.extend_from_slice(value);
-    key.extend((group.len() as u32).to_be_bytes());
-}
-
-fn split(key: &[u8]) -> (&[u8], Option<usize>) {
-    let number = |bytes: Option<&[u8; 4]>| bytes.map_or(0, |it| u32::from_be_bytes(*it) as usize);
-    let (group, rest) = key.split_at(number(key.last_chunk()));
-    (group, number(rest.first_chunk()).checked_sub(1))
-}
-
 fn label(plan: &Grouping, columns: &[ArrayRef], rows: &[u32], to: &mut Page) -> Result<(), Fault> {
     let labels = plan
         .labels
@@ -345,10 +290,4 @@ fn label(plan: &Grouping, columns: &[ArrayRef], rows: &[u32], to: &mut Page) -> 
         to.push(Record { key: &[], payload });
     }
     Ok(())
-}
-
-fn rows_of(columns: &[ArrayRef], rows: &[u32]) -> Result<Vec<ArrayRef>, Fault> {
-    let rows = UInt32Array::from(rows.to_vec());
-    let columns = columns.iter().map(|column| take(column, &rows, None));
-    Ok(columns.collect::<Result<_, _>>()?)
 }

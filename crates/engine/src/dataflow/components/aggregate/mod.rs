@@ -1,14 +1,12 @@
 mod groups;
-mod key_set;
+mod overflow;
+mod tables;
 mod tally;
-
-use std::sync::Mutex;
 
 use arrow_array::ArrayRef;
 use expression::{Conversion, DataType};
-use hashbrown::DefaultHashBuilder;
 
-use self::groups::{Finished, Groups, Prepared};
+use self::groups::{Finished, Groups};
 use self::tally::{Function, Recipe};
 use super::{Kind, Plan};
 use crate::dataflow::RunContext;
@@ -18,7 +16,6 @@ use crate::dataflow::emitter::{self, Emitter};
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::held::{Codec, Keys, Purpose};
 use crate::dataflow::room::Room;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::schema::{Field, Schema, SortKey};
 use crate::dataflow::site::{OutputColumns, Port, Site, number};
 
@@ -81,8 +78,7 @@ struct OutputColumn {
 }
 
 struct Aggregating<'a> {
-    hasher: DefaultHashBuilder,
-    outputs: Vec<(&'a Grouping, Mutex<Groups<'a>>, Emitter)>,
+    outputs: Vec<(&'a Grouping, Groups<'a>, Emitter)>,
 }
 
 fn plan(site: &Site<'_>) -> Plan {
@@ -208,35 +204,28 @@ impl Planned for Aggregate {
     }
 
     fn open_in(&self, reporter: Reporter<'_>, room: &Room) -> Result<Opened<'_>, Fault> {
-        let (room, hasher) = (
-            room.part(self.groupings.len()),
-            DefaultHashBuilder::default(),
-        );
+        let room = room.part(self.groupings.len());
         let outputs = self.groupings.iter().map(|grouping| {
-            let groups = Mutex::new(Groups::new(grouping, &room, &hasher));
-            (
-                grouping,
-                groups,
-                Emitter::new(reporter.name, grouping.output),
-            )
+            let emitter = Emitter::new(reporter.name, grouping.output);
+            (grouping, Groups::new(grouping, &room), emitter)
         });
         let outputs = outputs.collect();
-        Ok(Box::new(Aggregating { hasher, outputs }))
+        Ok(Box::new(Aggregating { outputs }))
     }
 }
 
 impl Operator for Aggregating<'_> {
     fn push<'a>(&'a self, _: usize, batch: Batch, outlet: &mut Outlet<'a>) -> Result<(), Fault> {
-        for (grouping, groups, _) in &self.outputs {
-            let prepared = Prepared::new(grouping, &batch.columns, batch.rows(), &self.hasher)?;
-            outlet.in_order(move || lock(groups).add(&prepared));
+        for (_, groups, _) in &self.outputs {
+            let prepared = groups.prepare(&batch.columns, batch.rows())?;
+            outlet.in_order(move || groups.add(prepared));
         }
         Ok(())
     }
 
     fn pull(&self, most_rows: usize) -> Result<Option<Piece<'_>>, Fault> {
         for (grouping, groups, emitter) in &self.outputs {
-            let finished = lock(groups).next(most_rows)?;
+            let finished = groups.next(most_rows)?;
             let piece = emitter.piece(finished.labels.rows(), move || grouping.columns(finished));
             if piece.is_some() {
                 return Ok(piece);
@@ -246,7 +235,7 @@ impl Operator for Aggregating<'_> {
     }
 
     fn finish(self: Box<Self>, _: &dyn RunContext) -> Result<Ending, Fault> {
-        let mut groups = self.outputs.iter().map(|(_, groups, _)| lock(groups));
-        Ok(emitter::ending(groups.any(|groups| groups.has_spilled())))
+        let mut groups = self.outputs.iter().map(|(_, groups, _)| groups);
+        Ok(emitter::ending(groups.any(Groups::has_spilled)))
     }
 }

@@ -1,6 +1,7 @@
 //! One aggregation's running value for each group.
 
 use std::marker::PhantomData;
+use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,15 +16,14 @@ use arrow_array::{
 use arrow_schema::DataType as ArrowType;
 use expression::DataType;
 
-/// In place of a group's number, for a row that is counted later.
-pub const NO_GROUP: u32 = u32::MAX;
 const LIMIT_OF_38_DIGITS: u128 = 10_u128.pow(38);
 
 pub trait Tally: Send {
     /// Keeps the first so many groups, or adds empty ones.
     fn resize(&mut self, groups: usize);
 
-    /// Takes each row of the column into its group, unless its value is NULL.
+    /// Takes each row of the column into its group, unless its value is NULL or there is no
+    /// such group.
     fn add(&mut self, groups: &[u32], column: Option<&ArrayRef>);
 
     /// `None` if one overflows.
@@ -53,6 +53,16 @@ struct Count(Vec<u64>);
 struct Fold<T, State, Step, Finish> {
     states: Vec<(State, u64)>,
     step: Step,
+    finish: Finish,
+    values: PhantomData<fn(T)>,
+}
+
+/// Sums integers or decimals exactly, and counts them.
+struct Sum<T, Finish> {
+    /// Most of the time goes on fetching a group's state, so that is kept to 64 bits of the sum.
+    states: Vec<(i64, u64)>,
+    /// The rest of each sum, as far as the last group that has any.
+    carried: Vec<i128>,
     finish: Finish,
     values: PhantomData<fn(T)>,
 }
@@ -101,6 +111,29 @@ impl Recipe {
         });
         Self { start, result }
     }
+
+    fn summing<T: ArrowPrimitiveType<Native: Into<i128>>>(
+        result: DataType,
+        finish: impl Fn(&[(i128, u64)]) -> Option<ArrayRef> + Copy + Send + Sync + 'static,
+    ) -> Self {
+        let start = Box::new(move || -> Box<dyn Tally> {
+            Box::new(Sum::<T, _> {
+                states: Vec::new(),
+                carried: Vec::new(),
+                finish,
+                values: PhantomData,
+            })
+        });
+        Self { start, result }
+    }
+}
+
+/// A sum that has left the range stays outside it.
+fn plus(sum: i128, value: i128) -> i128 {
+    match sum {
+        i128::MAX | i128::MIN => sum,
+        _ => sum.saturating_add(value),
+    }
 }
 
 fn exact<T: ArrowPrimitiveType<Native: Into<i128>>>(
@@ -108,32 +141,25 @@ fn exact<T: ArrowPrimitiveType<Native: Into<i128>>>(
     input: DataType,
     wanted: DataType,
 ) -> Recipe {
-    // A sum that has left the range stays outside it.
-    let add = |(sum, _): (i128, u64), value: T::Native| match sum {
-        i128::MAX | i128::MIN => sum,
-        _ => sum.saturating_add(value.into()),
-    };
     let (scale, wanted_scale) = (scale_of(input), scale_of(wanted));
     match (function, wanted) {
-        (Function::Sum, _) => Recipe::folding::<T, _>(numeric(scale), add, move |states| {
+        (Function::Sum, _) => Recipe::summing::<T>(numeric(scale), move |states| {
             decimals(states, scale, |sum, _| Some(sum))
         }),
         (Function::Average, DataType::R4 | DataType::R8) => {
             let unit = 10_f64.powi(scale.into());
-            Recipe::folding::<T, _>(DataType::R8, add, move |states| {
+            Recipe::summing::<T>(DataType::R8, move |states| {
                 floats(states, |sum, count| match sum {
                     i128::MAX | i128::MIN => f64::INFINITY,
                     _ => sum as f64 / (unit * count as f64),
                 })
             })
         }
-        (Function::Average, _) => {
-            Recipe::folding::<T, _>(numeric(wanted_scale), add, move |states| {
-                decimals(states, wanted_scale, |sum, count| {
-                    quotient(sum, count, scale, wanted_scale)
-                })
+        (Function::Average, _) => Recipe::summing::<T>(numeric(wanted_scale), move |states| {
+            decimals(states, wanted_scale, |sum, count| {
+                quotient(sum, count, scale, wanted_scale)
             })
-        }
+        }),
         _ => extreme::<T>(function, input),
     }
 }
@@ -287,4 +313,54 @@ where
     fn size(&self) -> usize {
         size_of_val(&self.states[..])
     }
+}
+
+impl<T, Finish> Tally for Sum<T, Finish>
+where
+    T: ArrowPrimitiveType<Native: Into<i128>>,
+    Finish: Fn(&[(i128, u64)]) -> Option<ArrayRef> + Send,
+{
+    fn resize(&mut self, groups: usize) {
+        self.states.resize(groups, (0, 0));
+        self.carried.truncate(groups);
+    }
+
+    fn add(&mut self, groups: &[u32], column: Option<&ArrayRef>) {
+        let Some(values) = column.map(|column| &column.as_primitive::<T>().values()[..]) else {
+            return;
+        };
+        for_each_row(&mut self.states, groups, column, |(sum, count), row| {
+            let value: i128 = values[row].into();
+            *count += 1;
+            match i64::try_from(value).map(|value| sum.checked_add(value)) {
+                Ok(Some(new)) => *sum = new,
+                _ => carry(
+                    &mut self.carried,
+                    groups[row] as usize,
+                    [mem::take(sum).into(), value],
+                ),
+            }
+        });
+    }
+
+    fn results(&self, groups: Range<usize>) -> Option<ArrayRef> {
+        let whole = |group: usize| {
+            let (sum, count) = self.states[group];
+            (
+                plus(*self.carried.get(group).unwrap_or(&0), sum.into()),
+                count,
+            )
+        };
+        (self.finish)(&groups.map(whole).collect::<Vec<_>>())
+    }
+
+    fn size(&self) -> usize {
+        size_of_val(&self.states[..]) + size_of_val(&self.carried[..])
+    }
+}
+
+#[cold]
+fn carry(carried: &mut Vec<i128>, group: usize, values: [i128; 2]) {
+    carried.resize(carried.len().max(group + 1), 0);
+    carried[group] = values.into_iter().fold(carried[group], plus);
 }

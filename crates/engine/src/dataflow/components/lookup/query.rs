@@ -8,12 +8,11 @@ use quick_xml::{Reader, XmlVersion};
 use super::{Link, METADATA, QUERY};
 use crate::dataflow::RunContext;
 use crate::dataflow::error::{Fault, Refusal};
-use crate::dataflow::reference::{Reference, compact};
+use crate::dataflow::reference::{Gathering, Reference};
 use crate::dataflow::row_query::{Question, unbounded};
 use crate::dataflow::server::{Server, Text};
 use crate::dataflow::site::Site;
 use crate::sql::Statement;
-use crate::variables::Recordset;
 
 /// The query that fills a full cache.
 pub struct FullQuery {
@@ -40,15 +39,14 @@ impl FullQuery {
             ..
         } = &self.question;
         let sql = self.sql.value(context)?;
-        let mut batches = Vec::new();
+        let mut rows = Gathering::new(columns);
         let keep = |_, arrays: Vec<_>| -> Result<(), Fault> {
-            batches.push(arrays.iter().map(compact).collect());
+            rows.add(&arrays);
             Ok(())
         };
         let database = server.open(context)?;
         database.query(&Statement::new(&sql), &[], columns, *locale, keep)?;
-        let columns = columns.clone();
-        Reference::new(Recordset { columns, batches })
+        Ok(rows.finish())
     }
 }
 
