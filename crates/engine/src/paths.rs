@@ -1,10 +1,10 @@
 //! From the paths that packages hold to the files of this host.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use package::same_name;
 
+use crate::spellings;
 pub use crate::wildcard::matches_pattern;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,15 +36,8 @@ pub fn local_path(map: &[(String, PathBuf)], written: &str) -> Result<PathBuf, P
     if written.is_empty() {
         return Err(PathError::Empty);
     }
-    let parts = parts_of(written);
-    let matches = map.iter().filter_map(|(prefix, folder)| {
-        let prefix = parts_of(prefix.trim());
-        let (head, rest) = parts.split_at_checked(prefix.len())?;
-        let same = head.iter().zip(&prefix).all(|(a, b)| same_name(a, b));
-        (same && !rest.contains(&"..")).then_some((folder, rest))
-    });
-    if let Some((folder, rest)) = matches.min_by_key(|(_, rest)| rest.len()) {
-        return find(folder, rest);
+    if let Some((folder, rest)) = mapped(map, written) {
+        return find(folder, &rest);
     }
     if cfg!(windows) && Path::new(written).is_absolute() {
         Ok(written.into())
@@ -57,6 +50,22 @@ pub fn local_path(map: &[(String, PathBuf)], written: &str) -> Result<PathBuf, P
     } else {
         Err(PathError::Relative(written.to_owned()))
     }
+}
+
+/// The folder of the longest prefix in `map` that fits, and the names that follow that prefix.
+pub fn mapped<'a, 'b>(
+    map: &'a [(String, PathBuf)],
+    written: &'b str,
+) -> Option<(&'a Path, Vec<&'b str>)> {
+    let parts = parts_of(written);
+    let matches = map.iter().filter_map(|(prefix, folder)| {
+        let prefix = parts_of(prefix.trim());
+        let (head, rest) = parts.split_at_checked(prefix.len())?;
+        let same = head.iter().zip(&prefix).all(|(a, b)| same_name(a, b));
+        (same && !rest.contains(&"..")).then_some((folder, rest))
+    });
+    let (folder, rest) = matches.min_by_key(|(_, rest)| rest.len())?;
+    Some((folder, rest.to_vec()))
 }
 
 /// Whether it starts as only a Windows path does.
@@ -102,14 +111,12 @@ pub fn find(folder: &Path, names: &[&str]) -> Result<PathBuf, PathError> {
     let mut path = folder.to_owned();
     for name in names {
         let exact = path.join(name);
-        if exact.symlink_metadata().is_ok() {
+        // Windows finds a name in any letter case itself.
+        if cfg!(windows) || exact.symlink_metadata().is_ok() {
             path = exact;
             continue;
         }
-        let entries = fs::read_dir(&path).into_iter().flatten().flatten();
-        let mut alike = entries
-            .filter(|entry| same_name(&entry.file_name().to_string_lossy(), name))
-            .map(|entry| entry.path());
+        let mut alike = spellings::of(&path, name).into_iter();
         path = match (alike.next(), alike.next()) {
             (Some(one), Some(other)) => return Err(PathError::Ambiguous(one, other)),
             (found, _) => found.unwrap_or(exact),
@@ -120,6 +127,8 @@ pub fn find(folder: &Path, names: &[&str]) -> Result<PathBuf, PathError> {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn mapped(written: &str) -> Result<PathBuf, PathError> {

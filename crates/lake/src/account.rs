@@ -99,10 +99,14 @@ impl Account {
         })
     }
 
+    /// Where the account is, which needs no credential. It does not end with a slash.
+    pub fn address(text: &str, properties: &[(&str, &str)]) -> Result<String, AccountError> {
+        Ok(bare(&Keywords::read(text, properties)?.endpoint()?))
+    }
+
     /// The kind of credential is always named, since the library otherwise falls back on the
     /// cloud's metadata address.
     pub(crate) fn builder(&self) -> MicrosoftAzureBuilder {
-        let bare = |url: &Url| url.as_str().trim_end_matches('/').to_owned();
         let mut builder = MicrosoftAzureBuilder::new()
             .with_account(&self.name)
             .with_endpoint(bare(&self.endpoint));
@@ -241,6 +245,10 @@ impl<'a> Keywords<'a> {
 }
 
 /// Messages show an address, so it may hold nothing secret.
+pub(crate) fn bare(url: &Url) -> String {
+    url.as_str().trim_end_matches('/').to_owned()
+}
+
 fn address(name: &'static str, text: &str) -> Result<Url, AccountError> {
     let is_plain = |url: &Url| {
         let has_more = url.query().is_some() || url.authority().contains('@');

@@ -1,6 +1,6 @@
 //! A container of blobs, which Gen2 calls a file system.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use http::{HeaderMap, Method, StatusCode};
@@ -10,6 +10,7 @@ use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 use tokio::runtime::Runtime;
 
+use crate::account::bare;
 use crate::transport::{Transport, runtime};
 use crate::{Account, Download, Error, Upload};
 
@@ -28,6 +29,7 @@ pub struct Container {
 }
 
 /// What is directly in a folder, by name.
+#[derive(Default)]
 pub struct Listing {
     pub files: Vec<Entry>,
     pub folders: Vec<String>,
@@ -46,7 +48,7 @@ impl Container {
         if name.is_empty() || !name.chars().all(is_allowed) {
             return Err(Error::ContainerName);
         }
-        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = host::lock(&KEPT);
         let is_same = |own: &&Self| own.account == *account && own.name == name;
         if let Some(container) = kept.iter().find(is_same) {
             return Ok(container.clone());
@@ -67,8 +69,7 @@ impl Container {
 
     /// How messages name a blob or a folder.
     pub fn address(&self, name: &str) -> String {
-        let endpoint = self.account.endpoint.as_str().trim_end_matches('/');
-        format!("{endpoint}/{}/{name}", self.name)
+        format!("{}/{}/{name}", bare(&self.account.endpoint), self.name)
     }
 
     pub fn list(&self, folder: &str) -> Result<Listing, Error> {

@@ -17,5 +17,5 @@ pub use compression::{Compression, Compressor};
 pub use container::{Container, Entry, Listing};
 pub use download::Download;
 pub use error::Error;
-pub use table::{Format, FormatError, TableReader, TableWriter, Temporal, Values};
+pub use table::{Format, FormatError, Prepared, TableReader, TableWriter, Temporal, Values};
 pub use upload::Upload;

@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use object_store::path::Path;
 use object_store::{MultipartUpload, ObjectStoreExt};
@@ -68,7 +68,7 @@ impl Upload {
     }
 
     fn blocks(&self) -> MutexGuard<'_, Blocks> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        host::lock(&self.0)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use lake::{Container, Entry, Listing};
 
-use super::locate;
+use super::{Place, locate};
 use crate::dataflow::RunContext;
 use crate::flat_file::{StagedFile, WriteMode};
 
@@ -22,7 +22,9 @@ pub enum Service {
 /// What is in it is named from the folder down, with forward slashes. An error is a sentence.
 pub enum Folder {
     Local(PathBuf),
+    /// With its name in its container, as is `Mapped`.
     Remote(Box<Container>, String),
+    Mapped(PathBuf, String),
 }
 
 impl Service {
@@ -47,8 +49,10 @@ impl Folder {
     }
 
     pub fn remote(context: &dyn RunContext, slot: usize, parts: &[&str]) -> Result<Self, String> {
-        let (container, prefix) = locate(&context.connection(slot)?, parts)?;
-        Ok(Self::Remote(Box::new(container), prefix))
+        Ok(match locate(context, slot, parts)? {
+            (Place::Remote(container), prefix) => Self::Remote(container, prefix),
+            (Place::Mapped(top), prefix) => Self::Mapped(top, prefix),
+        })
     }
 
     /// In the order of their names.
@@ -70,7 +74,9 @@ impl Folder {
     /// Says whether it was there.
     pub fn delete(&self, name: &str) -> Result<bool, String> {
         let deleted = match self {
-            Self::Local(top) => within(top, name).and_then(fs::remove_file).map(|()| true),
+            Self::Local(top) | Self::Mapped(top, _) => {
+                within(top, name).and_then(fs::remove_file).map(|()| true)
+            }
             Self::Remote(container, _) => container.delete(&self.blob(name)).map_err(Into::into),
         };
         match deleted {
@@ -83,9 +89,13 @@ impl Folder {
     pub fn remove(&self, recurses: bool) -> Result<(), String> {
         let refuse = |cause: &str| Err(self.cannot("delete", "")(io::Error::other(cause)));
         match self {
-            Self::Local(top) if top.parent().is_none() => return refuse("it is a whole volume"),
-            Self::Local(top) if !top.exists() => return Ok(()),
-            Self::Remote(_, prefix) if prefix.is_empty() => return refuse("it is a container"),
+            Self::Remote(_, prefix) | Self::Mapped(_, prefix) if prefix.is_empty() => {
+                return refuse("it is a container");
+            }
+            Self::Local(top) | Self::Mapped(top, _) if top.parent().is_none() => {
+                return refuse("it is a whole volume");
+            }
+            Self::Local(top) | Self::Mapped(top, _) if !top.exists() => return Ok(()),
             _ => {}
         }
         let Listing { files, folders } = self.walk(recurses)?;
@@ -93,7 +103,9 @@ impl Folder {
             return refuse("it is not empty; set DeleteRecursively, or give a FileName");
         }
         let container = match self {
-            Self::Local(top) => return fs::remove_dir_all(top).map_err(self.cannot("delete", "")),
+            Self::Local(top) | Self::Mapped(top, _) => {
+                return fs::remove_dir_all(top).map_err(self.cannot("delete", ""));
+            }
             Self::Remote(container, _) => container,
         };
         for file in files {
@@ -110,13 +122,13 @@ impl Folder {
     pub fn blob(&self, name: &str) -> String {
         match self {
             Self::Local(_) => name.to_owned(),
-            Self::Remote(_, prefix) => join(prefix, name),
+            Self::Remote(_, prefix) | Self::Mapped(_, prefix) => join(prefix, name),
         }
     }
 
     pub fn address(&self, name: &str) -> String {
         match self {
-            Self::Local(top) => top.join(name).display().to_string(),
+            Self::Local(top) | Self::Mapped(top, _) => top.join(name).display().to_string(),
             Self::Remote(container, _) => container.address(&self.blob(name)),
         }
     }
@@ -142,21 +154,23 @@ impl Folder {
 
     fn list(&self, folder: &str) -> io::Result<Listing> {
         match self {
-            Self::Local(top) => list_local(&top.join(folder)),
+            // In a container, a folder that is not there is an empty one.
+            Self::Mapped(top, _) if !top.try_exists()? => Ok(Listing::default()),
+            Self::Local(top) | Self::Mapped(top, _) => list_local(&top.join(folder)),
             Self::Remote(container, _) => Ok(container.list(&self.blob(folder))?),
         }
     }
 
     fn open(&self, name: &str) -> io::Result<Box<dyn Read>> {
         Ok(match self {
-            Self::Local(top) => Box::new(File::open(within(top, name)?)?),
+            Self::Local(top) | Self::Mapped(top, _) => Box::new(File::open(within(top, name)?)?),
             Self::Remote(container, _) => Box::new(container.download(&self.blob(name))?),
         })
     }
 
     fn fill(&self, name: &str, input: &mut impl Read) -> io::Result<()> {
         match self {
-            Self::Local(top) => {
+            Self::Local(top) | Self::Mapped(top, _) => {
                 let path = within(top, name)?;
                 fs::create_dir_all(path.parent().unwrap_or(top))?;
                 let file = StagedFile::create(&path, WriteMode::Overwrite)?;
@@ -181,7 +195,7 @@ fn join(folder: &str, name: &str) -> String {
 }
 
 /// Whoever can write to a container chooses its names, so none may lead out of the folder.
-fn within(top: &Path, name: &str) -> io::Result<PathBuf> {
+pub(super) fn within(top: &Path, name: &str) -> io::Result<PathBuf> {
     let leaves = |part: &str| matches!(part, "" | "." | "..");
     if name.split('/').any(leaves) || name.contains('\\') || (cfg!(windows) && name.contains(':')) {
         return Err(io::Error::other("a file in a folder cannot have that name"));

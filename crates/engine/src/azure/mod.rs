@@ -4,6 +4,6 @@ mod connection;
 mod filter;
 mod folder;
 
-pub use connection::{KIND, account, check_manager, locate};
+pub use connection::{KIND, Place, check_manager, locate, validate};
 pub use filter::{Pattern, TimeRange};
 pub use folder::{Folder, Service};

@@ -53,6 +53,8 @@ pub trait RunContext {
     /// Where a file that the package names is, or is to be created, on this host.
     fn local_path(&self, written: &str) -> Result<PathBuf, String>;
 
+    fn path_map(&self) -> &[(String, PathBuf)];
+
     /// The value of the task's expression or override for a property that [`super::Flow::can_set`], if it has
     /// one.
     fn property(&self, name: &str) -> Result<Option<String>, String>;
@@ -62,6 +64,9 @@ pub trait RunContext {
     fn sessions(&self) -> &crate::sql::Sessions;
 
     fn path_finder(&self) -> PathFinder;
+
+    /// Those of the innermost loop around the task.
+    fn spares(&self) -> Option<std::sync::Arc<crate::flat_file::Spares>>;
 
     fn scratch(&self) -> &Scratch;
 

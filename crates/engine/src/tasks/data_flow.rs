@@ -83,6 +83,10 @@ impl RunContext for Frame<'_> {
         usable.ok_or_else(|| UNUSABLE_SECRET_PATH.to_owned())
     }
 
+    fn path_map(&self) -> &[(String, PathBuf)] {
+        &self.run.request.path_map
+    }
+
     fn property(&self, name: &str) -> Result<Option<String>, String> {
         Ok(Frame::property(self, name)?.map(|value| value.to_string()))
     }
@@ -98,6 +102,10 @@ impl RunContext for Frame<'_> {
     fn path_finder(&self) -> dataflow::PathFinder {
         let map = self.run.request.path_map.clone();
         Box::new(move |written| paths::local_path(&map, written).ok())
+    }
+
+    fn spares(&self) -> Option<std::sync::Arc<crate::flat_file::Spares>> {
+        self.spares_of_loops().next().cloned()
     }
 
     fn scratch(&self) -> &Scratch {

@@ -1,6 +1,8 @@
 //! The Flexible File and Blob sources and destinations.
 
-use crate::designer::lake::Options;
+use std::fs;
+
+use crate::designer::lake::{MAPPED_ACCOUNT, Options};
 use crate::designer::{Design, copy, edit, with_nulls};
 use crate::storage_server::Storage;
 use crate::workbench::{Workbench, assert_mentions, output_of};
@@ -281,4 +283,38 @@ fn lake_orc_files_may_have_several_stripes() {
     bench.succeed(&writing(&storage, &options, columns));
     bench.succeed(&reading(&storage, &options, columns));
     assert!(bench.read("out") == rows);
+}
+
+#[test]
+fn lake_files_go_to_the_folder_that_the_path_map_gives() {
+    let mut bench = Workbench::new("Id,Name\n1,a\n");
+    let options = [("File Format", "Parquet")];
+    let mut design = Design::on_mapped_account();
+    let (rows, _) = design.source("in", PAIR);
+    design.lake_destination(&options, &rows);
+    let write = edit(&design.package(), ">file<", ">2024/file<");
+    let mut design = Design::on_mapped_account();
+    let (rows, _) = design.lake_source(&options, PAIR);
+    design.destination("out", &rows);
+    let read = edit(&design.package(), ">file<", ">2024/file<");
+    assert_mentions(&bench.fail(&write), "no credential");
+
+    let folder = bench.path("store");
+    (bench.path_map).push((format!("{MAPPED_ACCOUNT}/lake"), folder.clone().into()));
+    assert_mentions(&bench.fail(&write), "is not a folder; create it");
+    fs::create_dir(&folder).unwrap();
+    bench.succeed(&write);
+    bench.write("in", "Id,Name\n2,b\noops,c\n");
+    bench.fail(&write);
+    assert_eq!(fs::read_dir(bench.path("store/2024")).unwrap().count(), 1);
+    bench.succeed(&read);
+    assert_eq!(bench.read("out"), "1,a\n");
+    assert_mentions(
+        &bench.fail(&edit(&read, "2024/file", "../in")),
+        "is . or ..",
+    );
+    assert_mentions(
+        &bench.fail(&edit(&read, ">lake<", ">other<")),
+        "no credential",
+    );
 }

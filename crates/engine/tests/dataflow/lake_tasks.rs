@@ -226,3 +226,21 @@ fn lake_connections_keep_secrets_off_plain_http_and_out_of_addresses() {
     let both = refusal("BlobEndpoint=https://a.invalid;AccountKey=AAAA");
     assert_eq!(both, Some(SeveralCredentials));
 }
+
+#[test]
+fn lake_tasks_use_the_folder_that_the_path_map_gives() {
+    let (storage, mut bench) = (Storage::start(), Workbench::new("rows"));
+    fs::create_dir(bench.path("store")).unwrap();
+    let mapping = (storage.address.clone(), bench.path("store").into());
+    bench.path_map.push(mapping);
+    let copy = |from, to| bench.succeed(&copying(&storage, from, to, true));
+    copy(("lake/in", "*"), (r"C:\Data", "")).expect(MessageType::Warning, "nothing to do");
+    copy((r"C:\Data", "in"), ("lake/in", "a.csv"));
+    copy(("lake", "*.csv"), ("kept", ""));
+    assert_eq!(bench.read("store/kept/in/a.csv"), "rows");
+    let error = bench.fail(&deleting(&storage, ("lake", ""), true));
+    assert_mentions(&error, "it is a container");
+    bench.succeed(&deleting(&storage, ("lake/in", ""), true));
+    assert_eq!(fs::read_dir(bench.path("store/lake")).unwrap().count(), 0);
+    assert!(storage.state().requests.is_empty());
+}

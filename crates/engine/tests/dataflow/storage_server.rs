@@ -61,13 +61,19 @@ impl Storage {
 
     /// The connection manager `Lake`, with an account key.
     pub fn manager(&self) -> String {
-        format!(
-            r#"<DTS:ConnectionManager DTS:CreationName="AzureStorage" DTS:ObjectName="Lake"><DTS:ObjectData>
-               <AzureStorageConnectionManager ConnectionString="BlobEndpoint={};AccountName=a;AccountKey={SECRET}"/>
-               </DTS:ObjectData></DTS:ConnectionManager>"#,
-            self.address
-        )
+        let address = &self.address;
+        manager(&format!(
+            "BlobEndpoint={address};AccountName=a;AccountKey={SECRET}"
+        ))
     }
+}
+
+pub fn manager(connection_string: &str) -> String {
+    format!(
+        r#"<DTS:ConnectionManager DTS:CreationName="AzureStorage" DTS:ObjectName="Lake"><DTS:ObjectData>
+           <AzureStorageConnectionManager ConnectionString="{connection_string}"/>
+           </DTS:ObjectData></DTS:ConnectionManager>"#
+    )
 }
 
 fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> Option<()> {

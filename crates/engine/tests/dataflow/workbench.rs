@@ -1,4 +1,5 @@
 use std::fs;
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use model::executor::{ExecutorMessage, ExecutorRequest, Scratch, Verdict};
@@ -10,6 +11,7 @@ pub struct Workbench {
     folder: TempDir,
     parameters: Vec<ParameterValue>,
     pub scratch: Scratch,
+    pub path_map: Vec<(String, PathBuf)>,
 }
 
 pub struct Log(pub Vec<Event>);
@@ -19,6 +21,7 @@ impl Workbench {
     pub fn new(input: impl AsRef<[u8]>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let bench = Self {
+            path_map: vec![(r"C:\Data".to_owned(), folder.path().to_owned())],
             folder,
             parameters: Vec::new(),
             scratch: Scratch::default(),
@@ -110,7 +113,7 @@ impl Workbench {
             project_path: ispac,
             package: "Package.dtsx".to_owned(),
             parameters: self.parameters.clone(),
-            path_map: vec![(r"C:\Data".to_owned(), self.folder.path().to_owned())],
+            path_map: self.path_map.clone(),
         };
         let events = Mutex::new(Vec::new());
         let report = |message| {

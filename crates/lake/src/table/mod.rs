@@ -1,13 +1,17 @@
 //! The formats whose files know their own columns.
 
+mod avro;
 mod orc;
+mod parquet;
 mod read;
+#[cfg(test)]
+mod tests;
 mod values;
 mod write;
 
 pub use read::TableReader;
 pub use values::{Temporal, Values};
-pub use write::TableWriter;
+pub use write::{Prepared, TableWriter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -42,7 +46,7 @@ pub enum FormatError {
     #[error(transparent)]
     Orc(#[from] orc_rust::error::OrcError),
     #[error(transparent)]
-    Parquet(#[from] parquet::errors::ParquetError),
+    Parquet(#[from] ::parquet::errors::ParquetError),
 }
 
 impl Format {

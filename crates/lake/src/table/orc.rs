@@ -4,6 +4,7 @@
 
 use std::io::{self, Write};
 use std::mem;
+use std::sync::Mutex;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Float32Type, Float64Type, Int8Type, Int64Type};
@@ -11,11 +12,13 @@ use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_cast::cast;
 use arrow_schema::{ArrowError, DataType, Field, Schema};
 use flate2::write::DeflateEncoder;
+use host::lock;
 use orc_rust::proto::stream::Kind as Stream;
 use orc_rust::proto::r#type::Kind;
 use orc_rust::proto::{self, column_encoding};
 use prost::Message;
 
+use super::write::{Encoder, GROUP_BYTES, Output};
 use super::{FormatError, Values};
 
 const MAGIC: &str = "ORC";
@@ -28,14 +31,23 @@ const EPOCH_SECONDS: i128 = 1_420_070_400;
 /// Says that none of the known writers' faults need be allowed for.
 const OTHER_WRITER: u32 = u32::MAX;
 
-pub struct OrcWriter<W> {
-    output: W,
+pub struct OrcWriter(Mutex<File>);
+
+struct File {
+    output: Output,
     types: Vec<proto::Type>,
-    columns: Vec<Column>,
-    /// Those that are not in a stripe yet.
-    rows: u64,
+    /// The rows that are not in a stripe yet.
+    waiting: Part,
     stripes: Vec<proto::StripeInformation>,
     length: u64,
+}
+
+#[derive(Default)]
+pub struct Part {
+    columns: Vec<Column>,
+    rows: u64,
+    /// Before compression, which is what a reader must hold.
+    bytes: usize,
 }
 
 #[derive(Default)]
@@ -43,13 +55,14 @@ struct Column {
     present: Vec<bool>,
     /// A Boolean column's values, which cannot be packed until the stripe ends.
     flags: Vec<bool>,
+    /// Compressed, as is `second`. Chunks are independent, so each batch has its own.
     data: Vec<u8>,
     /// Lengths, scales or fractions of a second.
     second: Vec<u8>,
 }
 
-impl<W: Write> OrcWriter<W> {
-    pub fn new(mut output: W, schema: &Schema) -> Result<Self, FormatError> {
+impl OrcWriter {
+    pub fn new(mut output: Output, schema: &Schema) -> Result<Self, FormatError> {
         let fields = schema.fields();
         let mut types = vec![proto::Type {
             kind: Some(Kind::Struct.into()),
@@ -61,37 +74,67 @@ impl<W: Write> OrcWriter<W> {
             types.push(type_of(field)?);
         }
         output.write_all(MAGIC.as_bytes())?;
-        Ok(Self {
+        Ok(Self(Mutex::new(File {
             output,
             types,
-            columns: fields.iter().map(|_| Column::default()).collect(),
-            rows: 0,
+            waiting: Part::default(),
             stripes: Vec::new(),
             length: MAGIC.len() as u64,
-        })
+        })))
+    }
+}
+
+impl Encoder for OrcWriter {
+    type Part = Part;
+
+    fn encode(&self, batch: &RecordBatch) -> Result<Part, FormatError> {
+        let (mut part, mut deflater) = (Part::default(), deflater());
+        part.rows = batch.num_rows() as u64;
+        for array in batch.columns() {
+            let mut column = Column::default();
+            column.push(array)?;
+            part.bytes += column.present.len() + column.flags.len();
+            for stream in [&mut column.data, &mut column.second] {
+                part.bytes += stream.len();
+                *stream = compressed(stream, &mut deflater)?;
+            }
+            part.columns.push(column);
+        }
+        Ok(part)
     }
 
-    pub fn write(&mut self, batch: &RecordBatch) -> Result<(), FormatError> {
-        self.rows += batch.num_rows() as u64;
-        let mut pairs = self.columns.iter_mut().zip(batch.columns());
-        pairs.try_for_each(|(column, array)| column.push(array))
+    fn append(&self, part: Part) -> Result<(), FormatError> {
+        let mut file = lock(&self.0);
+        let waiting = &mut file.waiting;
+        (waiting.columns).resize_with(part.columns.len(), Column::default);
+        for (column, added) in waiting.columns.iter_mut().zip(part.columns) {
+            column.present.extend(added.present);
+            column.flags.extend(added.flags);
+            column.data.extend(added.data);
+            column.second.extend(added.second);
+        }
+        waiting.rows += part.rows;
+        waiting.bytes += part.bytes;
+        if waiting.bytes > GROUP_BYTES {
+            file.end_stripe()?;
+        }
+        Ok(())
     }
 
-    pub fn memory_size(&self) -> usize {
-        let size =
-            |own: &Column| own.present.len() + own.flags.len() + own.data.len() + own.second.len();
-        self.columns.iter().map(size).sum()
+    fn finish(&self) -> Result<(), FormatError> {
+        Ok(lock(&self.0).finish()?)
     }
+}
 
-    /// Ends the stripe.
-    pub fn flush(&mut self) -> io::Result<()> {
-        if self.rows == 0 {
+impl File {
+    fn end_stripe(&mut self) -> io::Result<()> {
+        let Part { columns, rows, .. } = mem::take(&mut self.waiting);
+        if rows == 0 {
             return Ok(());
         }
         let (offset, mut streams) = (self.length, Vec::new());
-        for number in 1..self.types.len() {
-            let column = mem::take(&mut self.columns[number - 1]);
-            for (kind, bytes) in column.streams(self.types[number].kind()) {
+        for (number, column) in (1..).zip(columns) {
+            for (kind, bytes) in column.streams(self.types[number].kind())? {
                 streams.push(proto::Stream {
                     kind: Some(kind.into()),
                     column: Some(number as u32),
@@ -113,16 +156,16 @@ impl<W: Write> OrcWriter<W> {
             offset: Some(offset),
             index_length: Some(0),
             data_length: Some(self.length - offset),
-            footer_length: Some(self.put(&footer.encode_to_vec())?),
-            number_of_rows: Some(mem::take(&mut self.rows)),
+            footer_length: Some(self.put_message(&footer)?),
+            number_of_rows: Some(rows),
             ..Default::default()
         };
         self.stripes.push(stripe);
         Ok(())
     }
 
-    pub fn finish(mut self) -> io::Result<()> {
-        self.flush()?;
+    fn finish(&mut self) -> io::Result<()> {
+        self.end_stripe()?;
         let footer = proto::Footer {
             header_length: Some(MAGIC.len() as u64),
             content_length: Some(self.length),
@@ -133,7 +176,7 @@ impl<W: Write> OrcWriter<W> {
             ..Default::default()
         };
         let postscript = proto::PostScript {
-            footer_length: Some(self.put(&footer.encode_to_vec())?),
+            footer_length: Some(self.put_message(&footer)?),
             compression: Some(proto::CompressionKind::Zlib.into()),
             compression_block_size: Some(CHUNK_BYTES as u64),
             version: vec![0, 12],
@@ -147,22 +190,34 @@ impl<W: Write> OrcWriter<W> {
         self.output.write_all(&last)
     }
 
-    /// Compresses and writes. Gives the length in the file.
+    /// Gives the length in the file.
     fn put(&mut self, bytes: &[u8]) -> io::Result<u64> {
-        let start = self.length;
-        for chunk in bytes.chunks(CHUNK_BYTES) {
-            let mut encoder = DeflateEncoder::new(Vec::new(), flate2::Compression::new(3));
-            encoder.write_all(chunk)?;
-            let packed = encoder.finish()?;
-            let is_plain = packed.len() >= chunk.len();
-            let body = if is_plain { chunk } else { &packed[..] };
-            let header = (body.len() << 1) | usize::from(is_plain);
-            self.output.write_all(&header.to_le_bytes()[..3])?;
-            self.output.write_all(body)?;
-            self.length += 3 + body.len() as u64;
-        }
-        Ok(self.length - start)
+        self.output.write_all(bytes)?;
+        self.length += bytes.len() as u64;
+        Ok(bytes.len() as u64)
     }
+
+    fn put_message(&mut self, message: &impl Message) -> io::Result<u64> {
+        self.put(&compressed(&message.encode_to_vec(), &mut deflater())?)
+    }
+}
+
+fn deflater() -> DeflateEncoder<Vec<u8>> {
+    DeflateEncoder::new(Vec::new(), flate2::Compression::new(3))
+}
+
+fn compressed(bytes: &[u8], deflater: &mut DeflateEncoder<Vec<u8>>) -> io::Result<Vec<u8>> {
+    let mut chunks = Vec::new();
+    for chunk in bytes.chunks(CHUNK_BYTES) {
+        deflater.write_all(chunk)?;
+        let packed = deflater.reset(Vec::new())?;
+        let is_plain = packed.len() >= chunk.len();
+        let body = if is_plain { chunk } else { &packed[..] };
+        let header = (body.len() << 1) | usize::from(is_plain);
+        chunks.extend_from_slice(&header.to_le_bytes()[..3]);
+        chunks.extend_from_slice(body);
+    }
+    Ok(chunks)
 }
 
 impl Column {
@@ -184,9 +239,9 @@ impl Column {
                 let values = array.as_primitive::<Float64Type>().iter().flatten();
                 data.extend(values.flat_map(f64::to_le_bytes));
             }
-            DataType::Utf8 | DataType::Binary => {
-                let array = cast(array, &DataType::Binary)?;
-                let values = || array.as_binary::<i32>().iter().flatten();
+            DataType::Utf8View | DataType::BinaryView => {
+                let array = cast(array, &DataType::BinaryView)?;
+                let values = || array.as_binary_view().iter().flatten();
                 values().for_each(|value| data.extend_from_slice(value));
                 literals(second, values().map(|own| own.len() as u128), unsigned);
             }
@@ -212,13 +267,14 @@ impl Column {
         Ok(())
     }
 
-    fn streams(self, kind: Kind) -> Vec<(Stream, Vec<u8>)> {
+    fn streams(self, kind: Kind) -> io::Result<Vec<(Stream, Vec<u8>)>> {
+        let packed = |flags| compressed(&bits(flags), &mut deflater());
         let mut streams = Vec::new();
         if self.present.contains(&false) {
-            streams.push((Stream::Present, bits(&self.present)));
+            streams.push((Stream::Present, packed(&self.present)?));
         }
         streams.push(match kind {
-            Kind::Boolean => (Stream::Data, bits(&self.flags)),
+            Kind::Boolean => (Stream::Data, packed(&self.flags)?),
             _ => (Stream::Data, self.data),
         });
         match kind {
@@ -226,7 +282,7 @@ impl Column {
             Kind::Decimal | Kind::Timestamp => streams.push((Stream::Secondary, self.second)),
             _ => {}
         }
-        streams
+        Ok(streams)
     }
 }
 
@@ -240,8 +296,8 @@ fn type_of(field: &Field) -> Result<proto::Type, ArrowError> {
         DataType::Int64 => Kind::Long,
         DataType::Float32 => Kind::Float,
         DataType::Float64 => Kind::Double,
-        DataType::Utf8 => Kind::String,
-        DataType::Binary => Kind::Binary,
+        DataType::Utf8View => Kind::String,
+        DataType::BinaryView => Kind::Binary,
         DataType::Date32 => Kind::Date,
         DataType::Timestamp(_, None) => Kind::Timestamp,
         &DataType::Decimal128(precision, scale @ 0..) => {
@@ -257,10 +313,7 @@ fn type_of(field: &Field) -> Result<proto::Type, ArrowError> {
 
 /// Readers take a second off a time before 1970 that has a millisecond or more.
 fn split_time(nanoseconds: i128) -> Result<(i128, u128), FormatError> {
-    let (seconds, fraction) = (
-        nanoseconds.div_euclid(SECOND),
-        nanoseconds.rem_euclid(SECOND),
-    );
+    let (seconds, fraction) = Values::divide::<{ SECOND as i64 }>(nanoseconds);
     let is_shifted = seconds < 0 && fraction >= SECOND / 1000;
     if is_shifted && seconds == -1 {
         return Err(FormatError::OrcLastSecond);

@@ -91,7 +91,9 @@ impl TableReader {
         let fields = schema.fields().iter();
         let wide = fields.filter(|field| matches!(field.data_type(), DataType::Timestamp(..)));
         let wide: Vec<_> = wide.map(|field| field.name().clone()).collect();
-        let schema = retyped(&schema, &wide, &DataType::Decimal128(38, 9));
+        let schema = retyped(&schema, |field| {
+            (wide.contains(field.name())).then_some(DataType::Decimal128(38, 9))
+        });
         Ok(Self {
             names,
             batches: Box::new(builder.with_schema(schema).build()),
@@ -119,14 +121,15 @@ impl TableReader {
         let wide = leaves.filter(|leaf| leaf.physical_type() == Type::INT96);
         let wide = wide.map(|leaf| leaf.path().string());
         let wide: Vec<_> = wide.filter(|name| names.contains(name)).collect();
-        let (batches, nanoseconds) = if wide.is_empty() {
-            (read(plain, &names)?, None)
-        } else {
-            let coarse = DataType::Timestamp(TimeUnit::Microsecond, None);
-            let schema = retyped(plain.schema(), &wide, &coarse);
-            let coarse = open(ArrowReaderOptions::new().with_schema(schema))?;
-            (read(coarse, &names)?, Some(read(plain, &wide)?))
-        };
+        let coarse = DataType::Timestamp(TimeUnit::Microsecond, None);
+        let schema = retyped(plain.schema(), |field| match field.data_type() {
+            _ if wide.contains(field.name()) => Some(coarse.clone()),
+            // Text then stays in its page or its dictionary, and is not copied for each row.
+            DataType::Utf8 => Some(DataType::Utf8View),
+            _ => None,
+        });
+        let batches = read(open(ArrowReaderOptions::new().with_schema(schema))?, &names)?;
+        let nanoseconds = (!wide.is_empty()).then(|| read(plain, &wide)).transpose()?;
         Ok(Self {
             names,
             batches,
@@ -157,10 +160,10 @@ fn column<'a>(batch: &'a RecordBatch, name: &str) -> Result<&'a ArrayRef, Format
     found.ok_or_else(|| FormatError::NoColumn(name.to_owned()))
 }
 
-fn retyped(schema: &Schema, names: &[String], data_type: &DataType) -> SchemaRef {
-    let fields = schema.fields().iter().map(|field| match &**field {
-        field if names.contains(field.name()) => field.clone().with_data_type(data_type.clone()),
-        field => field.clone(),
+fn retyped(schema: &Schema, new_type: impl Fn(&Field) -> Option<DataType>) -> SchemaRef {
+    let fields = schema.fields().iter().map(|field| match new_type(field) {
+        Some(data_type) => Field::clone(field).with_data_type(data_type),
+        None => Field::clone(field),
     });
     Arc::new(Schema::new(fields.collect::<Vec<Field>>()))
 }

@@ -20,6 +20,17 @@ pub enum Temporal {
 }
 
 impl Values {
+    /// The whole units in so many nanoseconds, and what is left. Dividing in 128 bits is slow, and
+    /// only times that are centuries from 1970 need it.
+    #[inline]
+    pub fn divide<const UNIT: i64>(nanoseconds: i128) -> (i128, i128) {
+        let units = match i64::try_from(nanoseconds) {
+            Ok(narrow) => narrow.div_euclid(UNIT).into(),
+            Err(_) => nanoseconds.div_euclid(UNIT.into()),
+        };
+        (units, nanoseconds - units * i128::from(UNIT))
+    }
+
     pub(super) fn of(array: &ArrayRef) -> Result<Self, ArrowError> {
         let nanoseconds = |unit: &TimeUnit| match unit {
             TimeUnit::Second => 1_000_000_000,

@@ -10,14 +10,14 @@ use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
 use arrow_schema::{Field, Schema, SchemaRef};
 use expression::{Cause, Conversion, Outcome};
-use lake::{Compressor, TableWriter, Upload};
+use lake::{Compressor, TableWriter};
 
 use super::{Kind, Plan};
 use crate::dataflow::batch::Batch;
 use crate::dataflow::component::{Ending, Note, Opened, Operator, Outlet, Planned, Reporter};
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::file_connection::external_column;
-use crate::dataflow::lake_file::{Content, LakeFile, PROPERTIES, Stored, Text};
+use crate::dataflow::lake_file::{Content, LakeFile, PROPERTIES, Sink, Stored, Text};
 use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::Site;
 use crate::dataflow::{RunContext, codes, schema};
@@ -58,14 +58,15 @@ enum Form {
 
 struct Writing<'a> {
     destination: &'a LakeDestination,
-    upload: Upload,
+    address: String,
+    sink: Sink,
     output: Output<'a>,
     rows: AtomicU64,
 }
 
 enum Output<'a> {
-    Text(&'a Text, Writer, Box<Mutex<Compressor<Upload>>>),
-    Table(SchemaRef, Mutex<TableWriter<Upload>>),
+    Text(&'a Text, Writer, Box<Mutex<Compressor<Sink>>>),
+    Table(SchemaRef, Box<dyn TableWriter>),
 }
 
 fn plan(site: &Site<'_>) -> Plan {
@@ -130,12 +131,13 @@ impl Planned for LakeDestination {
     fn open(&self, reporter: Reporter<'_>) -> Result<Opened<'_>, Fault> {
         let location = self.file.locate(reporter.context)?;
         let (address, compression) = (location.address(), location.compression);
-        let upload = location.container.upload(&location.name);
-        let upload = upload.map_err(|cause| unwritable(&address, cause))?;
+        let sink = location
+            .create()
+            .map_err(|cause| unwritable(&address, cause))?;
         let output = match &self.file.content {
             Content::Text(text) => {
                 let writer = Writer::new(text.bare_layout(), false);
-                let mut output = compression.writer(upload.clone(), self.file.compresses_fastest);
+                let mut output = compression.writer(sink.clone(), self.file.compresses_fastest);
                 let opening = self.opening(text, &writer);
                 let opening = opening.map_err(|cause| unwritable(&address, cause))?;
                 let written = output.write(&opening);
@@ -150,14 +152,15 @@ impl Planned for LakeDestination {
                     Form::Printed(_) => None,
                 });
                 let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-                let writer = TableWriter::new(*format, compression, schema.clone(), upload.clone());
+                let writer = format.writer(compression, &schema, sink.clone());
                 let writer = writer.map_err(|cause| unwritable(&address, cause))?;
-                Output::Table(schema, Mutex::new(writer))
+                Output::Table(schema, writer)
             }
         };
         Ok(Box::new(Writing {
             destination: self,
-            upload,
+            address,
+            sink,
             output,
             rows: AtomicU64::new(0),
         }))
@@ -214,14 +217,15 @@ impl Operator for Writing<'_> {
             }
             Output::Table(schema, writer) => {
                 let rows = RecordBatch::try_new(schema.clone(), columns)?;
-                outlet.in_order(move || lock(writer).write(&rows).map_err(self.failed()));
+                let write = writer.prepare(rows).map_err(self.failed())?;
+                outlet.in_order(move || write().map_err(self.failed()));
             }
         }
         Ok(())
     }
 
     fn finish(self: Box<Self>, _: &dyn RunContext) -> Result<Ending, Fault> {
-        let address = self.upload.address();
+        let address = self.address;
         let poisoned = || unwritable(&address, "an earlier write has failed");
         match self.output {
             Output::Text(_, _, output) => {
@@ -229,24 +233,25 @@ impl Operator for Writing<'_> {
                 finished.map_err(|cause| unwritable(&address, cause))?;
             }
             Output::Table(_, writer) => {
-                let finished = writer.into_inner().map_err(|_| poisoned())?.finish();
-                finished.map_err(|cause| unwritable(&address, cause))?;
+                writer
+                    .finish()
+                    .map_err(|cause| unwritable(&address, cause))?;
             }
         }
-        let staged = self.upload.stage();
-        staged.map_err(|cause| unwritable(&address, cause))?;
+        let ending = self.sink.ending();
+        let ending = ending.map_err(|cause| unwritable(&address, cause))?;
         let (name, rows) = (&self.destination.name, self.rows.load(Relaxed));
         let wrote = format!("\"{name}\" wrote {rows} rows.");
         Ok(Ending {
-            upload: Some(self.upload),
-            ..vec![Note::information(Some(codes::ROWS_WRITTEN), wrote)].into()
+            notes: vec![Note::information(Some(codes::ROWS_WRITTEN), wrote)],
+            ..ending
         })
     }
 }
 
 impl Writing<'_> {
     fn failed<E: Display>(&self) -> impl FnOnce(E) -> Fault {
-        |cause| unwritable(&self.upload.address(), cause)
+        |cause| unwritable(&self.address, cause)
     }
 }
 

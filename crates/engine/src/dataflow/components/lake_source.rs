@@ -1,13 +1,13 @@
 //! The Flexible File Source and the Azure Blob Source.
 
 use std::fmt::Display;
-use std::io::{self, BufReader, Read};
+use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use arrow_array::UInt64Array;
 use expression::{Conversion, DataType, Outcome, ReadOptions};
-use lake::{Compression, Download, TableReader, Values};
+use lake::{Compression, TableReader, Values};
 use package::same_name;
 
 use super::{Kind, Plan};
@@ -17,7 +17,7 @@ use crate::dataflow::component::{
 };
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::file_connection::external_name;
-use crate::dataflow::lake_file::{Content, LakeFile, PROPERTIES, Text, from_file};
+use crate::dataflow::lake_file::{Content, LakeFile, PROPERTIES, Source, Text, from_file};
 use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::{OutputColumns, Site};
 use crate::dataflow::triage::{Rule, Rules, Triage};
@@ -60,7 +60,7 @@ struct Reading<'a> {
 }
 
 enum Input<'a> {
-    Waiting(Box<Download>),
+    Waiting(Source),
     /// With each column's place in a row.
     Text(&'a Text, Box<Reader<Box<dyn Read + Send>>>, Vec<usize>),
     Table(TableReader),
@@ -136,17 +136,16 @@ impl Planned for LakeSource {
     fn open_in(&self, reporter: Reporter<'_>, room: &Room) -> Result<Opened<'_>, Fault> {
         let location = self.file.locate(reporter.context)?;
         let address = location.address();
-        let download = location.container.download(&location.name);
-        let download = download.map_err(|cause| Fault::Open {
+        let file = location.open().map_err(|source| Fault::Open {
             path: address.clone().into(),
-            source: cause.into(),
+            source,
         })?;
         Ok(Box::new(Reading {
             source: self,
             address: Path::new(&address).into(),
             compression: location.compression,
             room: room.clone(),
-            input: Mutex::new((Input::Waiting(Box::new(download)), 0)),
+            input: Mutex::new((Input::Waiting(file), 0)),
             triage: self.rules.start(),
         }))
     }
@@ -156,7 +155,7 @@ impl Operator for Reading<'_> {
     fn pull(&self, most_rows: usize) -> Result<Option<Piece<'_>>, Fault> {
         let (input, rows_read) = &mut *lock(&self.input);
         *input = match std::mem::replace(input, Input::Ended) {
-            Input::Waiting(download) => self.start(*download, most_rows)?,
+            Input::Waiting(file) => self.start(file, most_rows)?,
             other => other,
         };
         let first = *rows_read + 1;
@@ -195,7 +194,7 @@ impl Operator for Reading<'_> {
 }
 
 impl<'a> Reading<'a> {
-    fn start(&self, download: Download, batch_rows: usize) -> Result<Input<'a>, Fault> {
+    fn start(&self, file: Source, batch_rows: usize) -> Result<Input<'a>, Fault> {
         let names = self
             .source
             .columns
@@ -204,16 +203,13 @@ impl<'a> Reading<'a> {
         let names: Vec<_> = names.collect();
         let text = match &self.source.file.content {
             Content::Text(text) => text,
-            // Its reader moves about in the file, and a request for each move would be slow.
             Content::Table(format) => {
-                let mut copy = self.room.spill_file()?;
-                let mut input = BufReader::with_capacity(1 << 20, download);
-                io::copy(&mut input, &mut copy).map_err(self.unreadable())?;
-                let reader = TableReader::open(*format, copy, &names, batch_rows);
+                let file = file.file(&self.room).map_err(self.unreadable())?;
+                let reader = TableReader::open(*format, file, &names, batch_rows);
                 return reader.map(Input::Table).map_err(self.unreadable());
             }
         };
-        let reader = Reader::open(self.compression.reader(download), text.layout.clone());
+        let reader = Reader::open(self.compression.reader(file.reader()), text.layout.clone());
         let mut reader = reader.map_err(self.unreadable())?;
         let declared = text.layout.columns.iter();
         let mut headings: Vec<_> = declared.map(|column| column.name.clone()).collect();

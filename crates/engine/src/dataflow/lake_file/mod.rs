@@ -1,17 +1,19 @@
 //! A file in Azure Storage, as the Flexible File and the Blob components describe it.
 
 mod text;
+mod transfer;
 mod types;
 
-use lake::{Compression, Container, Format};
+use lake::{Compression, Format};
 use package::{Column, Properties, same_name};
 
 use super::RunContext;
 use super::error::{Fault, Refusal};
 use super::setting::Setting;
 use super::site::{Site, flag};
-use crate::azure::{self, Service};
+use crate::azure::{self, Place, Service};
 pub use text::Text;
+pub use transfer::{Sink, Source};
 pub use types::{Stored, from_file};
 
 const SERVICE: &str = "File Connection Manager Type";
@@ -65,8 +67,8 @@ pub enum Content {
 
 /// The file at one moment of a run.
 pub struct Location {
-    pub container: Container,
-    pub name: String,
+    place: Place,
+    name: String,
     pub compression: Compression,
 }
 
@@ -124,20 +126,18 @@ impl LakeFile {
 
     /// Sends nothing, since an earlier task may write the file.
     pub fn validate(&self, context: &dyn RunContext) -> Result<(), Fault> {
-        let manager = context.connection(self.slot).map_err(Fault::Context)?;
-        azure::account(&manager).map(drop).map_err(Fault::Context)
+        azure::validate(context, self.slot).map_err(Fault::Context)
     }
 
     pub fn locate(&self, context: &dyn RunContext) -> Result<Location, Fault> {
-        let manager = context.connection(self.slot).map_err(Fault::Context)?;
         let (folder, name) = (self.folder.value(context)?, self.name.value(context)?);
         let is_blank = |text: &str| text.trim().trim_matches(['/', '\\']).is_empty();
         if is_blank(&folder) || is_blank(&name) {
             let cause = "It needs both a container or folder, and the name of a file";
             return Err(Fault::Context(cause.to_owned()));
         }
-        let (container, name) =
-            azure::locate(&manager, &[&folder, &name]).map_err(Fault::Context)?;
+        let (place, name) =
+            azure::locate(context, self.slot, &[&folder, &name]).map_err(Fault::Context)?;
         let extension = name.rsplit('.').next().and_then(compression_named);
         let compression = self.compression.or(extension).ok_or_else(|| {
             Fault::Context(format!(
@@ -146,7 +146,7 @@ impl LakeFile {
             ))
         })?;
         Ok(Location {
-            container,
+            place,
             name,
             compression,
         })
@@ -155,7 +155,10 @@ impl LakeFile {
 
 impl Location {
     pub fn address(&self) -> String {
-        self.container.address(&self.name)
+        match &self.place {
+            Place::Remote(container) => container.address(&self.name),
+            Place::Mapped(path) => path.display().to_string(),
+        }
     }
 }
 

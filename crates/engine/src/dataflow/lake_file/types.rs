@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use arrow_array::{ArrayRef, Decimal128Array, Int64Array, StringViewArray, new_null_array};
+use arrow_array::{
+    Array, ArrayRef, ArrowPrimitiveType, Decimal128Array, Int64Array, PrimitiveArray,
+    StringViewArray, new_null_array,
+};
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{ArrowError, DataType as Arrow, TimeUnit};
 use expression::{Cause, Conversion, DataType, Outcome, RowFailure};
@@ -13,10 +16,11 @@ use lake::{Format, Temporal, Values};
 use super::Text;
 use crate::dataflow::error::Refusal;
 
-const TICK_NANOSECONDS: i128 = 100;
-const DAY_NANOSECONDS: i128 = 86_400_000_000_000;
+const TICK_NANOSECONDS: i64 = 100;
+const MICROSECOND_TICKS: i64 = 1000 / TICK_NANOSECONDS;
+const DAY_TICKS: i64 = 86_400_000_000 * MICROSECOND_TICKS;
 /// The years 1 to 9999, in days from 1970.
-const DAYS: std::ops::Range<i128> = -719_162..2_932_897;
+const DAYS: std::ops::Range<i64> = -719_162..2_932_897;
 
 /// How a column is written.
 pub struct Stored {
@@ -27,19 +31,21 @@ pub struct Stored {
 enum Route {
     Cast,
     Print(Conversion),
-    /// From ticks to units of so many nanoseconds.
-    Count(i128),
+    /// This and the next two are what ticks become.
+    Nanoseconds,
+    Microseconds,
+    Days,
 }
 
 impl Stored {
     pub fn new(column: &str, data_type: DataType, format: Format) -> Result<Self, Refusal> {
         use DataType as Ssis;
         let plain = |arrow| (arrow, Route::Cast);
-        let (unit, nanoseconds) = match data_type {
+        let (unit, count) = match data_type {
             Ssis::DbTimestamp2 { scale: 7 } | Ssis::DbTime2 { scale: 7 } => {
-                (TimeUnit::Nanosecond, 1)
+                (TimeUnit::Nanosecond, Route::Nanoseconds)
             }
-            _ => (TimeUnit::Microsecond, 1000),
+            _ => (TimeUnit::Microsecond, Route::Microseconds),
         };
         let (arrow, route) = match (data_type, format) {
             (Ssis::Guid | Ssis::DbTimestampOffset { .. }, _)
@@ -47,17 +53,14 @@ impl Stored {
             | (Ssis::DbTime2 { scale: 7 }, Format::Avro) => {
                 let conversion = Conversion::writing(data_type, Text::locale());
                 let conversion = conversion.map_err(Refusal::converting(column))?;
-                (Arrow::Utf8, Route::Print(conversion))
+                (Arrow::Utf8View, Route::Print(conversion))
             }
-            (Ssis::DbTime | Ssis::DbTime2 { .. }, _) => {
-                (Arrow::Time64(unit), Route::Count(nanoseconds))
-            }
-            (Ssis::DbDate, _) => (Arrow::Date32, Route::Count(DAY_NANOSECONDS)),
+            (Ssis::DbTime | Ssis::DbTime2 { .. }, _) => (Arrow::Time64(unit), count),
+            (Ssis::DbDate, _) => (Arrow::Date32, Route::Days),
             (Ssis::Date | Ssis::DbTimestamp | Ssis::DbTimestamp2 { .. } | Ssis::FileTime, _) => {
-                (Arrow::Timestamp(unit, None), Route::Count(nanoseconds))
+                (Arrow::Timestamp(unit, None), count)
             }
-            (Ssis::Bytes { .. } | Ssis::Image, _) => plain(Arrow::Binary),
-            _ if data_type.is_text() => plain(Arrow::Utf8),
+            (Ssis::Bytes { .. } | Ssis::Image, Format::Avro) => plain(Arrow::Binary),
             (Ssis::I1 | Ssis::I2 | Ssis::UI1, Format::Avro)
             | (Ssis::UI2, Format::Avro | Format::Orc) => plain(Arrow::Int32),
             (Ssis::UI1, Format::Orc) => plain(Arrow::Int16),
@@ -72,14 +75,12 @@ impl Stored {
         let Outcome { values, failures } = match &self.route {
             Route::Cast => Outcome::clean(column.clone()),
             Route::Print(conversion) => conversion.apply(column),
-            Route::Count(unit) => counted(column.as_primitive::<Int64Type>().iter(), |ticks| {
-                let nanoseconds = i128::from(ticks) * TICK_NANOSECONDS;
-                match i64::try_from(nanoseconds / unit) {
-                    Ok(count) if nanoseconds % unit == 0 => (Some(count), None),
-                    Ok(_) => (None, Some(Cause::Argument(TOO_FINE))),
-                    Err(_) => (None, Some(Cause::Argument(TOO_FAR))),
-                }
+            Route::Nanoseconds => counted(column.as_primitive::<Int64Type>(), |ticks| {
+                let count = ticks.checked_mul(TICK_NANOSECONDS);
+                (count, count.is_none().then_some(Cause::Argument(TOO_FAR)))
             }),
+            Route::Microseconds => in_units::<MICROSECOND_TICKS>(column),
+            Route::Days => in_units::<DAY_TICKS>(column),
         };
         let values = cast(&values, &self.arrow)?;
         Ok(Outcome { values, failures })
@@ -143,27 +144,44 @@ fn ticks(kind: Temporal, nanoseconds: &Decimal128Array) -> (DataType, Outcome) {
         Temporal::Time => (DataType::DbTime2 { scale: 7 }, 0..1),
         Temporal::Timestamp => (DataType::DbTimestamp2 { scale: 7 }, DAYS),
     };
-    let outcome = counted(nanoseconds.iter(), |value| {
-        if !days.contains(&value.div_euclid(DAY_NANOSECONDS)) {
-            return (None, Some(Cause::Overflow));
+    let range = i128::from(days.start * DAY_TICKS)..i128::from(days.end * DAY_TICKS);
+    let outcome = counted(nanoseconds, |value| {
+        let (ticks, rest) = Values::divide::<TICK_NANOSECONDS>(value);
+        match range.contains(&ticks) {
+            true => (Some(ticks as i64), (rest != 0).then_some(Cause::Truncated)),
+            false => (None, Some(Cause::Overflow)),
         }
-        let lost = (value % TICK_NANOSECONDS != 0).then_some(Cause::Truncated);
-        (Some(value.div_euclid(TICK_NANOSECONDS) as i64), lost)
     });
     (data_type, outcome)
 }
 
-fn counted<T>(
-    values: impl Iterator<Item = Option<T>>,
-    count: impl Fn(T) -> (Option<i64>, Option<Cause>),
+fn in_units<const TICKS: i64>(column: &ArrayRef) -> Outcome {
+    counted(column.as_primitive::<Int64Type>(), |ticks| {
+        match ticks % TICKS {
+            0 => (Some(ticks / TICKS), None),
+            _ => (None, Some(Cause::Argument(TOO_FINE))),
+        }
+    })
+}
+
+fn counted<T: ArrowPrimitiveType>(
+    values: &PrimitiveArray<T>,
+    count: impl Fn(T::Native) -> (Option<i64>, Option<Cause>),
 ) -> Outcome {
-    let mut failures = Vec::new();
-    let counts = values.enumerate().map(|(row, value)| {
-        let (count, cause) = count(value?);
-        failures.extend(cause.map(|cause| RowFailure { row, cause }));
-        count
+    let (mut failures, mut has_gaps) = (Vec::new(), false);
+    let counts = values.values().iter().enumerate().map(|(row, &value)| {
+        let (count, cause) = count(value);
+        if let Some(cause) = cause.filter(|_| values.is_valid(row)) {
+            failures.push(RowFailure { row, cause });
+            has_gaps |= count.is_none();
+        }
+        count.unwrap_or(0)
     });
-    let values = Arc::new(counts.collect::<Int64Array>());
+    let mut counts = Int64Array::new(counts.collect(), values.nulls().cloned());
+    if has_gaps {
+        counts = values.unary_opt(|value| count(value).0);
+    }
+    let values = Arc::new(counts);
     Outcome { values, failures }
 }
 

@@ -1,11 +1,22 @@
 //! The Azure Feature Pack's components and tasks, on the connection manager `Lake`.
 
 use super::{Design, ERROR_COLUMNS, Rows, properties};
-use crate::storage_server::Storage;
+use crate::storage_server::{Storage, manager};
 
 pub type Options<'a> = &'a [(&'a str, &'a str)];
 
+/// Nothing listens there: `PathMap` is to give it a folder.
+pub const MAPPED_ACCOUNT: &str = "http://127.0.0.1:1/mapped";
+
 impl Design {
+    /// The connection has no credential.
+    pub fn on_mapped_account() -> Self {
+        Self {
+            connections: manager(&format!("BlobEndpoint={MAPPED_ACCOUNT}")),
+            ..Self::default()
+        }
+    }
+
     pub fn on(storage: &Storage) -> Self {
         Self {
             connections: storage.manager(),
