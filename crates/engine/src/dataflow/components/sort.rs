@@ -102,7 +102,9 @@ impl Operator for Sorting<'_> {
 
     fn pull(&self, most_rows: usize) -> Result<Option<Piece<'_>>, Fault> {
         let (mut sorter, mut last_key) = (lock(&self.sorter), lock(&self.last_key));
-        let (mut sorted, mut page) = (sorter.sorted()?, Page::default());
+        let mut sorted = sorter.sorted()?;
+        let first = sorted.front();
+        let mut page = first.map_or_else(Page::default, |it| Page::for_piece(most_rows, it));
         while !page.fills_piece(most_rows)
             && let Some(Record { key, payload }) = sorted.front()
         {

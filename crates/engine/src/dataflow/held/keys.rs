@@ -1,3 +1,4 @@
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use arrow_array::builder::LargeBinaryBuilder;
@@ -11,6 +12,8 @@ use expression::{DataType, Locale, TextKeys};
 use super::codec::{self, Encoded};
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::schema::{Schema, SortKey};
+
+const RECENT_TEXTS: usize = 2048;
 
 /// Turns key columns into bytes that compare as SSIS compares the rows. No row's key is the start
 /// of another's.
@@ -126,17 +129,31 @@ impl Form {
 
 fn collated(keys: &TextKeys, purpose: Purpose, column: &ArrayRef) -> ArrayRef {
     let mut collated = LargeBinaryBuilder::with_capacity(column.len(), column.len() * 16);
-    let (mut scratch, mut key, mut last) = (String::new(), Vec::new(), None);
+    let (mut scratch, mut key) = (String::new(), Vec::new());
+    // A column that is sorted by often has few values, and a key costs far more than a look here.
+    let mut recent = vec![None; column.len().min(RECENT_TEXTS)];
+    let hasher = hashbrown::DefaultHashBuilder::default();
     for text in column.as_string_view() {
-        // Sorted input repeats its keys.
-        if let Some(text) = text.filter(|&text| last.replace(text) != Some(text)) {
-            key.clear();
-            match purpose {
-                Purpose::Order => keys.write(text, &mut scratch, &mut key),
-                Purpose::Equality => keys.write_identity(text, &mut scratch, &mut key),
+        let Some(text) = text else {
+            collated.append_null();
+            continue;
+        };
+        key.clear();
+        let slot = ((hasher.hash_one(text) >> 32) * recent.len() as u64) >> 32;
+        match &mut recent[slot as usize] {
+            Some((known, start, end)) if *known == text => {
+                key.extend_from_slice(&collated.values_slice()[*start..*end]);
+            }
+            slot => {
+                match purpose {
+                    Purpose::Order => keys.write(text, &mut scratch, &mut key),
+                    Purpose::Equality => keys.write_identity(text, &mut scratch, &mut key),
+                }
+                let start = collated.values_slice().len();
+                *slot = Some((text, start, start + key.len()));
             }
         }
-        collated.append_option(text.map(|_| &key));
+        collated.append_value(&key);
     }
     Arc::new(collated.finish())
 }

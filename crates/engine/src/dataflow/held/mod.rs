@@ -6,6 +6,7 @@
 mod codec;
 mod keys;
 mod merging;
+mod order;
 mod page;
 mod shelf;
 mod sorted_inputs;

@@ -1,3 +1,4 @@
+use std::cmp::Ordering;
 use std::iter;
 
 use crate::dataflow::error::Fault;
@@ -21,7 +22,18 @@ pub struct Record<'a> {
     pub payload: &'a [u8],
 }
 
+/// Fifteen bytes of a key, padded with zeros, and then how many it has from their start, or 16 for
+/// more. Keys that are alike before those bytes and have different prefixes are in their order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Prefix([u64; 2]);
+
 impl Page {
+    /// With room for a piece of so many rows like this one.
+    pub fn for_piece(most_rows: usize, like: Record<'_>) -> Self {
+        let bytes = Vec::with_capacity((most_rows * like.size() / 4 * 5).min(PIECE + STORED));
+        Self { bytes, records: 0 }
+    }
+
     pub fn of<'a>(records: impl Iterator<Item = Record<'a>> + Clone) -> Result<Self, Fault> {
         let mut page = Self::default();
         let size = records.clone().map(Record::size).sum();
@@ -52,6 +64,33 @@ impl Page {
         Some(Record { key, payload })
     }
 
+    /// The record at that offset, with its lengths.
+    #[inline]
+    pub(super) fn whole(&self, offset: usize) -> &[u8] {
+        &self.bytes[offset..][..self.at(offset).map_or(0, Record::size)]
+    }
+
+    #[inline]
+    pub(super) fn push_whole(&mut self, record: &[u8]) {
+        self.bytes.extend_from_slice(record);
+        self.records += 1;
+    }
+
+    /// Of the record at that offset, whose key must have `skipped` bytes.
+    #[inline]
+    pub(super) fn prefix(&self, offset: usize, skipped: usize) -> Prefix {
+        let length = self.at(offset).map_or(0, |it| it.key.len()) - skipped;
+        let onward = &self.bytes[offset + HEADER + skipped..];
+        // A read of a fixed length is far quicker, so it goes past the key where it can.
+        let bytes = onward
+            .first_chunk()
+            .copied()
+            .unwrap_or_else(|| std::array::from_fn(|at| onward.get(at).copied().unwrap_or(0)));
+        let kept = !(u128::MAX >> (8 * length.min(Prefix::BYTES)));
+        let number = u128::from_be_bytes(bytes) & kept | length.min(Prefix::BYTES + 1) as u128;
+        Prefix([(number >> 64) as u64, number as u64])
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Record<'_>> + Clone {
         let mut offset = 0;
         iter::from_fn(move || self.at(offset).inspect(|record| offset += record.size()))
@@ -80,6 +119,32 @@ impl Page {
 
     pub fn is_worth_storing(&self) -> bool {
         self.bytes.len() >= STORED
+    }
+}
+
+impl Prefix {
+    pub const BYTES: usize = 15;
+
+    /// Whether the key has no more.
+    #[inline]
+    pub fn is_last(self) -> bool {
+        usize::from(self.0[1] as u8) <= Self::BYTES
+    }
+}
+
+/// As one number, which takes no branch. Held as one, it would pad what holds it.
+impl Ord for Prefix {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let number = |&Self([high, low]): &Self| u128::from(high) << 64 | u128::from(low);
+        number(self).cmp(&number(other))
+    }
+}
+
+impl PartialOrd for Prefix {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

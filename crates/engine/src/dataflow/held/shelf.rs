@@ -4,6 +4,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use super::page::Prefix;
 use super::{Page, Record};
 use crate::dataflow::error::Fault;
 use crate::dataflow::room::Room;
@@ -119,6 +120,11 @@ impl Queue {
     #[inline]
     pub fn front(&self) -> Option<Record<'_>> {
         self.page.at(self.offset)
+    }
+
+    #[inline]
+    pub(super) fn prefix(&self) -> Option<Prefix> {
+        self.front().map(|_| self.page.prefix(self.offset, 0))
     }
 
     #[inline]

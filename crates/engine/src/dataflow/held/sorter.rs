@@ -3,14 +3,17 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
-use std::{mem, panic, thread};
+use std::{hint, mem, panic, thread};
 
-use super::{Page, Queue, Record, Shelf, Stored};
+use super::page::Prefix;
+use super::{Page, Queue, Record, Shelf, Stored, order};
 use crate::dataflow::error::Fault;
 use crate::dataflow::room::Room;
 
 /// Fewer bytes than this are not worth a thread.
 const LEAST_FOR_A_THREAD: usize = 2 << 20;
+/// So many records are fetched before any is copied, so that their cache misses overlap.
+const FETCHED_TOGETHER: usize = 32;
 
 pub struct Sorter {
     shelf: Shelf,
@@ -44,15 +47,6 @@ struct RunWriter<'a> {
     run: Run,
 }
 
-/// Where a record is, with enough of its key to settle most comparisons.
-struct Entry {
-    prefix: Prefix,
-    page: u32,
-    offset: u32,
-}
-
-type Prefix = (u64, u64, u64);
-
 struct Merge(BinaryHeap<Head>);
 
 struct Head {
@@ -75,7 +69,7 @@ impl Sorter {
     }
 
     pub fn add(&mut self, page: Page) -> Result<(), Fault> {
-        self.unsorted_size += page.size() + page.rows() * size_of::<Entry>();
+        self.unsorted_size += page.size() + page.rows() * order::BYTES_FOR_A_RECORD;
         self.unsorted.push(page);
         match self.unsorted_size > self.most_unsorted {
             true => self.make_runs(true),
@@ -137,7 +131,8 @@ impl Sorter {
                 let mut merge = Merge::new(runs.by_ref().take(width), &self.shelf)?;
                 let mut writer = RunWriter::new(&self.shelf, true);
                 while let Some(record) = merge.front() {
-                    writer.push(record)?;
+                    writer.page.push(record);
+                    writer.store_if_full()?;
                     merge.pop(&self.shelf)?;
                 }
                 self.runs.push(writer.finish()?);
@@ -147,48 +142,16 @@ impl Sorter {
 }
 
 fn sort(pages: &[Page], mut writer: RunWriter<'_>) -> Result<Run, Fault> {
-    let mut entries = Vec::with_capacity(pages.iter().map(Page::rows).sum());
-    for (page, records) in (0..).zip(pages) {
-        let mut offset = 0;
-        for record in records.iter() {
-            let prefix = prefix(record.key);
-            entries.push(Entry {
-                prefix,
-                page,
-                offset,
-            });
-            offset += record.size() as u32;
+    let mut records = Vec::with_capacity(FETCHED_TOGETHER);
+    for entries in order::of(pages).chunks(FETCHED_TOGETHER) {
+        records.extend(entries.iter().map(|it| it.page(pages).whole(it.offset())));
+        hint::black_box(records.iter().filter_map(|it| it.last()).max());
+        for record in records.drain(..) {
+            writer.page.push_whole(record);
+            writer.store_if_full()?;
         }
     }
-    let record = |entry: &Entry| pages[entry.page as usize].at(entry.offset as usize);
-    entries.sort_unstable_by(|left, right| {
-        let key = |entry| record(entry).map(|record| record.key);
-        let arrival = |entry: &Entry| (entry.page, entry.offset);
-        compare(left.prefix, right.prefix, || key(left).cmp(&key(right)))
-            .then_with(|| arrival(left).cmp(&arrival(right)))
-    });
-    for record in entries.iter().filter_map(record) {
-        writer.push(record)?;
-    }
     writer.finish()
-}
-
-/// The first 23 bytes of a key, and then its length, or 24 for any that is longer.
-#[inline]
-fn prefix(key: &[u8]) -> Prefix {
-    let mut words = [[0; 8]; 3];
-    let (bytes, length) = (words.as_flattened_mut(), key.len().min(24));
-    bytes[..length].copy_from_slice(&key[..length]);
-    bytes[23] = length as u8;
-    words.map(u64::from_be_bytes).into()
-}
-
-#[inline]
-fn compare(left: Prefix, right: Prefix, whole_keys: impl FnOnce() -> Ordering) -> Ordering {
-    match left.cmp(&right) {
-        Ordering::Equal if left.2 as u8 == 24 => whole_keys(),
-        order => order,
-    }
 }
 
 impl Sorted<'_> {
@@ -214,8 +177,7 @@ impl<'a> RunWriter<'a> {
     }
 
     #[inline]
-    fn push(&mut self, record: Record<'_>) -> Result<(), Fault> {
-        self.page.push(record);
+    fn store_if_full(&mut self) -> Result<(), Fault> {
         match self.page.is_worth_storing() {
             true => self.store(),
             false => Ok(()),
@@ -245,7 +207,7 @@ impl Merge {
         let mut heads = BinaryHeap::new();
         for (run, Run { pages, .. }) in runs.enumerate() {
             let queue = Box::new(Queue::of(pages, shelf)?);
-            if let Some(prefix) = queue.front().map(|record| prefix(record.key)) {
+            if let Some(prefix) = queue.prefix() {
                 heads.push(Head { prefix, run, queue });
             }
         }
@@ -260,8 +222,8 @@ impl Merge {
     fn pop(&mut self, shelf: &Shelf) -> Result<(), Fault> {
         if let Some(mut head) = self.0.peek_mut() {
             head.queue.pop(shelf)?;
-            match head.queue.front() {
-                Some(record) => head.prefix = prefix(record.key),
+            match head.queue.prefix() {
+                Some(prefix) => head.prefix = prefix,
                 None => drop(PeekMut::pop(head)),
             }
         }
@@ -273,11 +235,14 @@ impl Merge {
 impl Ord for Head {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        let whole_keys = || {
-            let [own, others] = [self, other].map(|head| Some(head.queue.front()?.key));
-            others.cmp(&own)
-        };
-        compare(other.prefix, self.prefix, whole_keys).then(other.run.cmp(&self.run))
+        if self.prefix != other.prefix {
+            return other.prefix.cmp(&self.prefix);
+        }
+        let [own, others] = [self, other].map(|head| match head.prefix.is_last() {
+            true => None,
+            false => head.queue.front().map(|record| record.key),
+        });
+        others.cmp(&own).then(other.run.cmp(&self.run))
     }
 }
 

@@ -1,0 +1,92 @@
+//! Puts the records of some pages in the order of their keys.
+//!
+//! A comparison of whole keys would miss the cache twice. So the records are sorted by a piece of
+//! their keys that is kept beside their places, and those that tie by the next piece.
+
+use super::Page;
+use super::page::Prefix;
+
+/// Where a record is.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    prefix: Prefix,
+    page: u32,
+    offset: u32,
+}
+
+/// For each record: its entry, and the half of one that a stable sort borrows.
+pub const BYTES_FOR_A_RECORD: usize = size_of::<Entry>() * 3 / 2;
+/// So few tied records are compared whole, which is quicker where their keys are long.
+const FEW: usize = 8;
+
+/// Equal keys keep their order.
+pub fn of(pages: &[Page]) -> Vec<Entry> {
+    let mut entries = Vec::with_capacity(pages.iter().map(Page::rows).sum());
+    for (page, records) in (0..).zip(pages) {
+        let mut offset = 0;
+        for record in records.iter() {
+            let prefix = records.prefix(offset as usize, 0);
+            entries.push(Entry {
+                prefix,
+                page,
+                offset,
+            });
+            offset += record.size() as u32;
+        }
+    }
+    let mut ties = vec![(0..entries.len(), 0)];
+    while let Some((range, depth)) = ties.pop() {
+        let (mut start, tied) = (range.start, &mut entries[range]);
+        for entry in tied.iter_mut().filter(|_| depth > 0) {
+            entry.prefix = entry.page(pages).prefix(entry.offset(), depth);
+        }
+        tied.sort_by_key(|entry| entry.prefix);
+        for equal in tied.chunk_by_mut(|left, right| left.prefix == right.prefix) {
+            match equal.len() {
+                _ if equal[0].prefix.is_last() => {}
+                ..=FEW => equal.sort_by_key(|it| it.page(pages).at(it.offset()).map(|it| it.key)),
+                count => ties.push((start..start + count, depth + Prefix::BYTES)),
+            }
+            start += equal.len();
+        }
+    }
+    entries
+}
+
+impl Entry {
+    #[inline]
+    pub fn page<'a>(&self, pages: &'a [Page]) -> &'a Page {
+        &pages[self.page as usize]
+    }
+
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.offset as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Record;
+    use super::*;
+
+    /// The keys tie for every length of prefix, and some are the start of others.
+    #[test]
+    fn the_order_is_that_of_a_stable_sort_of_the_keys() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut key = || {
+            let mut key = vec![0; random.usize(..50)];
+            key.extend((0..random.usize(..3)).map(|_| random.u8(..2) * 255));
+            key
+        };
+        let rows: Vec<_> = (0..3000_u32).map(|n| (key(), n.to_le_bytes())).collect();
+        let page = |rows: &[(Vec<u8>, [u8; 4])]| {
+            Page::of(rows.iter().map(|(key, payload)| Record { key, payload })).unwrap()
+        };
+        let pages: Vec<_> = rows.chunks(7).map(page).collect();
+        let mut expected = rows.clone();
+        expected.sort_by(|left, right| left.0.cmp(&right.0));
+        let payload = |it: &Entry| it.page(&pages).at(it.offset()).unwrap().payload;
+        assert!((of(&pages).iter().map(payload)).eq(expected.iter().map(|row| &row.1)));
+    }
+}
