@@ -1,6 +1,5 @@
 //! Error and truncation dispositions: what becomes of a row that cannot be computed.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -51,7 +50,9 @@ struct Counts {
 /// The rows of one batch that cannot go on, each with the first rule that stopped it.
 pub struct Rejects<'a> {
     triage: &'a Triage<'a>,
-    rows: BTreeMap<usize, (usize, Reason)>,
+    /// By row, as far as the last that is rejected: its place in `reasons`.
+    rows: Vec<Option<u32>>,
+    reasons: Vec<(usize, Reason)>,
 }
 
 enum Reason {
@@ -143,7 +144,8 @@ impl Triage<'_> {
     pub fn rejects(&self) -> Rejects<'_> {
         Rejects {
             triage: self,
-            rows: BTreeMap::new(),
+            rows: Vec::new(),
+            reasons: Vec::new(),
         }
     }
 
@@ -205,14 +207,22 @@ impl Rejects<'_> {
     }
 
     pub fn contains(&self, row: usize) -> bool {
-        self.rows.contains_key(&row)
+        self.reason(row).is_some()
     }
 
     /// Whether the row will fail the component.
     pub fn is_fatal(&self, row: usize) -> bool {
-        self.rows.get(&row).is_some_and(|(rule, reason)| {
+        self.reason(row).is_some_and(|(rule, reason)| {
             self.triage.rules.rules[*rule].disposition(reason) != Disposition::RedirectRow
         })
+    }
+
+    fn reason(&self, row: usize) -> Option<&(usize, Reason)> {
+        Some(&self.reasons[(*self.rows.get(row)?)? as usize])
+    }
+
+    fn in_order(&self) -> impl Iterator<Item = (usize, &(usize, Reason))> {
+        (0..self.rows.len()).filter_map(|row| Some((row, self.reason(row)?)))
     }
 
     fn judge(&mut self, rule: usize, failures: impl IntoIterator<Item = (usize, Reason)>) {
@@ -223,7 +233,11 @@ impl Rejects<'_> {
             }
             match self.triage.rules.rules[rule].disposition(&reason) {
                 Disposition::IgnoreFailure => ignored += 1,
-                _ => drop(self.rows.insert(row, (rule, reason))),
+                _ => {
+                    self.rows.resize(self.rows.len().max(row + 1), None);
+                    self.rows[row] = Some(self.reasons.len() as u32);
+                    self.reasons.push((rule, reason));
+                }
             }
         }
         if ignored > 0 {
@@ -235,7 +249,7 @@ impl Rejects<'_> {
     pub fn spared(&self, rows: usize) -> BooleanBuffer {
         let mut spared = BooleanBufferBuilder::new(rows);
         spared.append_n(rows, true);
-        for &row in self.rows.keys() {
+        for (row, _) in self.in_order() {
             spared.set_bit(row, false);
         }
         spared.finish()
@@ -261,7 +275,15 @@ impl Rejects<'_> {
     pub fn settle(self, as_found: &Batch, outlet: &mut Outlet<'_>) -> Result<(), Fault> {
         let Triage { rules, counts } = self.triage;
         let (mut codes, mut columns) = (Vec::new(), Vec::new());
-        for (&row, &(index, ref reason)) in &self.rows {
+        let mut redirected = vec![
+            0;
+            if self.rows.is_empty() {
+                0
+            } else {
+                counts.len()
+            }
+        ];
+        for (row, &(index, ref reason)) in self.in_order() {
             let rule = &rules.rules[index];
             let (code, cause): (_, &dyn Display) = match reason {
                 Reason::Value(cause) => ((rules.code_of)(*cause), cause),
@@ -275,9 +297,12 @@ impl Rejects<'_> {
                     code,
                 });
             }
-            counts[index].redirected.fetch_add(1, Relaxed);
+            redirected[index] += 1;
             codes.push(code);
             columns.push(rule.column_number);
+        }
+        for (counts, rows) in counts.iter().zip(redirected).filter(|(_, rows)| *rows > 0) {
+            counts.redirected.fetch_add(rows, Relaxed);
         }
         if let Some(output) = rules.error_output.filter(|_| !codes.is_empty()) {
             let mut batch = as_found.select(&!&self.spared(as_found.rows()))?;
