@@ -47,13 +47,14 @@ impl Position {
         Area::SHEET.holds(position).then_some(position)
     }
 
-    fn letters(self) -> String {
-        let (mut letters, mut rest) = (String::new(), self.column + 1);
-        while rest > 0 {
-            letters.insert(0, char::from(b'A' + ((rest - 1) % 26) as u8));
-            rest = (rest - 1) / 26;
+    fn letters(self) -> impl fmt::Display {
+        fn write(rest: u32, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            if rest >= 26 {
+                write(rest / 26 - 1, formatter)?;
+            }
+            fmt::Write::write_char(formatter, char::from(b'A' + (rest % 26) as u8))
         }
-        letters
+        fmt::from_fn(move |formatter| write(self.column, formatter))
     }
 }
 

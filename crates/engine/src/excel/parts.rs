@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::ops::Range;
+use std::sync::mpsc;
+use std::{panic, thread};
 
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, Writer, XmlVersion};
@@ -86,10 +88,9 @@ impl Parts {
             zip.write_all(xml.0.as_bytes())?;
         }
         zip.start_file(streamed, options).map_err(io::Error::from)?;
-        let mut buffered = BufWriter::with_capacity(64 << 10, &mut zip);
-        rewrite(&mut self.source(streamed)?, &mut buffered)?;
-        buffered.flush()?;
-        drop(buffered);
+        write_aside(&mut zip, |output| {
+            rewrite(&mut self.source(streamed)?, output)
+        })?;
         Ok(zip.finish().map_err(io::Error::from)?.flush()?)
     }
 
@@ -100,6 +101,40 @@ impl Parts {
         let part = self.archive.by_name(name);
         let part = part.map_err(|error| ExcelError::damaged(format!("{name}: {error}")))?;
         Ok(Box::new(BufReader::new(part)))
+    }
+}
+
+/// Compressing takes about as long as making the XML, so it has a thread of its own.
+fn write_aside(
+    output: &mut (impl Write + Send),
+    make: impl FnOnce(&mut dyn Write) -> Result<(), ExcelError>,
+) -> Result<(), ExcelError> {
+    let (sender, chunks) = mpsc::sync_channel::<Vec<u8>>(4);
+    let write_all = move || chunks.iter().try_for_each(|chunk| output.write_all(&chunk));
+    thread::scope(|scope| {
+        let writer = thread::Builder::new().spawn_scoped(scope, write_all)?;
+        let mut buffered = BufWriter::with_capacity(256 << 10, Chunks(sender));
+        let made = make(&mut buffered).and_then(|()| Ok(buffered.flush()?));
+        drop(buffered);
+        // If the writer failed, its error is the cause of the other.
+        writer
+            .join()
+            .unwrap_or_else(|it| panic::resume_unwind(it))?;
+        made
+    })
+}
+
+struct Chunks(mpsc::SyncSender<Vec<u8>>);
+
+impl Write for Chunks {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let sent = self.0.send(bytes.to_vec());
+        sent.map(|()| bytes.len())
+            .map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

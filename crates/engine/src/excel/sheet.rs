@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
+use std::ops::Range;
 
 use quick_xml::Reader;
 use quick_xml::events::Event;
@@ -35,6 +36,14 @@ struct Row {
     cells: BTreeMap<u32, OldCell>,
     /// Whatever follows the cells.
     rest: Vec<u8>,
+}
+
+/// The XML of a row's cells.
+#[derive(Default)]
+struct Cells {
+    xml: Vec<u8>,
+    /// Each cell's column, and where it is in `xml`.
+    places: Vec<(u32, Range<usize>)>,
 }
 
 struct OldCell {
@@ -130,7 +139,7 @@ impl NewRows<'_> {
     fn fill(&mut self, mut row: Row, output: &mut dyn Write) -> Result<(), ExcelError> {
         let line = self.lines.next().unwrap_or(Ok(String::new()))?;
         let prefix = row.tag.prefix().to_owned();
-        let mut cells = BTreeMap::new();
+        let mut cells = Cells::with_capacity(self.columns.len(), line.len());
         for (&column, cell) in self.columns.iter().zip(Cell::all_in(&line)) {
             let place = Position {
                 row: row.number,
@@ -142,7 +151,7 @@ impl NewRows<'_> {
             }
             if let Some(cell) = cell {
                 let style = row.cells.remove(&column).and_then(|old| old.tag.get("s"));
-                cells.insert(column, self.format(cell, place, style, &prefix));
+                cells.add(column, |xml| self.format(cell, place, style, &prefix, xml))?;
             }
         }
         row.tag.set("spans", None);
@@ -150,8 +159,16 @@ impl NewRows<'_> {
     }
 
     /// Text is always a string of its own, so Excel never takes it for a formula or a number.
-    fn format(&self, cell: Cell<'_>, place: Position, style: Option<String>, p: &str) -> Vec<u8> {
-        let date = |index: usize| Some(self.date_styles[index].to_string());
+    fn format(
+        &self,
+        cell: Cell<'_>,
+        place: Position,
+        style: Option<String>,
+        p: &str,
+        xml: &mut Vec<u8>,
+    ) -> io::Result<()> {
+        let style = style.and_then(|style| style.parse::<usize>().ok());
+        let date = |index: usize| Some(self.date_styles[index]);
         let (kind, style, content) = match cell {
             Cell::Text(text) => ("inlineStr", style, text),
             Cell::Flag(digit) => ("b", style, digit),
@@ -160,15 +177,54 @@ impl NewRows<'_> {
             Cell::Moment(number) => ("n", date(1), number),
             Cell::Time(number) => ("n", date(2), number),
         };
-        let style = style.and_then(|style| style.parse::<usize>().ok());
-        let style = style.map_or(String::new(), |style| format!(r#" s="{style}""#));
-        let content = match cell {
-            Cell::Text(_) => {
-                format!(r#"<{p}is><{p}t xml:space="preserve">{content}</{p}t></{p}is>"#)
-            }
-            _ => format!("<{p}v>{content}</{p}v>"),
+        write!(xml, r#"<{p}c r="{place}""#)?;
+        if let Some(style) = style {
+            write!(xml, r#" s="{style}""#)?;
+        }
+        xml.extend(b" t=\"".iter().chain(kind.as_bytes()).chain(b"\""));
+        let pieces: &[&str] = match cell {
+            Cell::Text(_) => &[
+                "><",
+                p,
+                "is><",
+                p,
+                r#"t xml:space="preserve">"#,
+                content,
+                "</",
+                p,
+                "t></",
+                p,
+                "is></",
+                p,
+                "c>",
+            ],
+            _ => &["><", p, "v>", content, "</", p, "v></", p, "c>"],
         };
-        format!(r#"<{p}c r="{place}"{style} t="{kind}">{content}</{p}c>"#).into()
+        pieces
+            .iter()
+            .for_each(|it| xml.extend_from_slice(it.as_bytes()));
+        Ok(())
+    }
+}
+
+impl Cells {
+    /// For so many, with so many bytes of content.
+    fn with_capacity(count: usize, content: usize) -> Self {
+        Self {
+            xml: Vec::with_capacity(content + 80 * count),
+            places: Vec::with_capacity(count),
+        }
+    }
+
+    fn add(
+        &mut self,
+        column: u32,
+        write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let start = self.xml.len();
+        write(&mut self.xml)?;
+        self.places.push((column, start..self.xml.len()));
+        Ok(())
     }
 }
 
@@ -254,29 +310,27 @@ impl Row {
                 }
             }
         }
-        Ok(self.write_with(BTreeMap::new(), output)?)
+        Ok(self.write_with(Cells::default(), output)?)
     }
 
-    fn write_with(
-        mut self,
-        mut cells: BTreeMap<u32, Vec<u8>>,
-        output: &mut dyn Write,
-    ) -> io::Result<()> {
+    fn write_with(mut self, mut cells: Cells, output: &mut dyn Write) -> io::Result<()> {
         let row = self.number;
         for (column, mut old) in self.cells {
             old.tag
                 .set("r", Some(&Position { row, column }.to_string()));
-            let mut xml = Vec::new();
-            copy(Event::Start(old.tag.0.borrow()), &mut xml)?;
-            xml.extend(old.content);
-            copy(Event::End(old.tag.0.to_end()), &mut xml)?;
-            cells.insert(column, xml);
+            cells.add(column, |xml| {
+                copy(Event::Start(old.tag.0.borrow()), xml)?;
+                xml.extend(old.content);
+                copy(Event::End(old.tag.0.to_end()), xml)
+            })?;
         }
+        cells.places.sort_by_key(|(column, _)| *column);
         self.tag.set("r", Some(&(row + 1).to_string()));
         copy(Event::Start(self.tag.0.borrow()), output)?;
-        for xml in cells.values().chain([&self.rest]) {
-            output.write_all(xml)?;
+        for (_, place) in cells.places {
+            output.write_all(&cells.xml[place])?;
         }
+        output.write_all(&self.rest)?;
         copy(Event::End(self.tag.0.to_end()), output)
     }
 }
