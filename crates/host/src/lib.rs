@@ -23,8 +23,8 @@ pub use arrivals::Arrivals;
 pub use children::{detach, find_program, kill_descendants, own_command};
 pub use cores::{cores, limit_cores};
 pub use files::{
-    FileContext, FileError, canonical, create_private_folder, sync_folder, write_passing,
-    write_private,
+    FileContext, FileError, canonical, create_private_file, create_private_folder, sync_folder,
+    write_passing, write_private,
 };
 pub use gauge::{Gauge, Load};
 pub use handles::{Holdings, allow_many_handles, keep_inherited_handles};

@@ -149,7 +149,10 @@ fn matching_files(folder: &Path, pattern: &str) -> io::Result<Vec<OsString>> {
     for entry in folder.read_dir()? {
         let entry = entry?;
         let name = entry.file_name();
-        if paths::matches_pattern(pattern, &name.to_string_lossy()) && entry.path().is_file() {
+        let text = name.to_string_lossy();
+        let fits = paths::matches_pattern(pattern, &text)
+            && !crate::flat_file::StagedFile::is_draft(&text);
+        if fits && entry.path().is_file() {
             names.push(name);
         }
     }

@@ -12,11 +12,14 @@ mod layout;
 mod marks;
 mod problem;
 mod reader;
+mod regular;
 mod scanner;
+mod spares;
 mod staged;
 #[cfg(test)]
 mod tests;
 mod window;
+mod write_back;
 mod writer;
 
 pub use block::Block;
@@ -24,5 +27,6 @@ pub use charset::{Charset, OtherMark};
 pub use layout::{Column, Dialect, End, Layout, LayoutError};
 pub use problem::ReadError;
 pub use reader::Reader;
+pub use spares::Spares;
 pub use staged::{StagedFile, WriteMode};
 pub use writer::{Unwritable, Writer};

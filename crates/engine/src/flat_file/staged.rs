@@ -3,7 +3,15 @@ use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::Mutex;
 use std::time::SystemTime;
+
+use super::Spares;
+
+use host::lock;
+
+use super::write_back::WriteBack;
 
 /// A destination file that changes only when its flow has succeeded.
 ///
@@ -20,10 +28,15 @@ pub struct StagedFile {
     existing_end: Vec<u8>,
     /// The destination as it was when it was read.
     copied: Option<Stamp>,
+    spares: Option<Arc<Spares>>,
+    /// Where rows wait when `file` is a spare. That was once the destination, so a program may
+    /// still be reading it, and must not see the rows of a flow that fails.
+    new_rows: Option<File>,
+    write_back: Mutex<WriteBack>,
 }
 
 /// A file's length, and when it was last written.
-type Stamp = (u64, Option<SystemTime>);
+pub(super) type Stamp = (u64, Option<SystemTime>);
 
 /// Enough for a byte-order mark or a line end.
 const EDGE_BYTES: u64 = 4;
@@ -38,6 +51,14 @@ pub enum WriteMode {
 
 impl StagedFile {
     pub fn create(path: &Path, mode: WriteMode) -> io::Result<Self> {
+        Self::create_in_loop(path, mode, None)
+    }
+
+    pub fn create_in_loop(
+        path: &Path,
+        mode: WriteMode,
+        spares: Option<Arc<Spares>>,
+    ) -> io::Result<Self> {
         let mut staged = match fs::metadata(path) {
             Ok(metadata) if !metadata.is_file() => {
                 let file = File::options().write(true).open(path)?;
@@ -47,6 +68,7 @@ impl StagedFile {
             Ok(_) if path.is_symlink() => Self::beside(fs::canonicalize(path)?, mode)?,
             _ => Self::beside(path.to_owned(), mode)?,
         };
+        staged.spares = spares.filter(|_| mode == WriteMode::Append);
         staged.adopt_existing()?;
         Ok(staged)
     }
@@ -75,7 +97,11 @@ impl StagedFile {
     }
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        (&self.file).write_all(bytes)
+        (self.new_rows.as_ref().unwrap_or(&self.file)).write_all(bytes)?;
+        match self.partial {
+            Some(_) => lock(&self.write_back).note_written(&self.file, bytes.len()),
+            None => Ok(()),
+        }
     }
 
     /// Makes what was written part of each destination, durably. Fails with the file's index.
@@ -112,14 +138,15 @@ impl StagedFile {
             existing_start: Vec::new(),
             existing_end: Vec::new(),
             copied: None,
+            spares: None,
+            new_rows: None,
+            write_back: Mutex::default(),
         }
     }
 
     fn beside(target: PathBuf, mode: WriteMode) -> io::Result<Self> {
-        let mut name = OsString::from(".");
-        name.push(target.file_name().ok_or(io::ErrorKind::InvalidFilename)?);
-        name.push(".partial");
-        let partial = target.with_file_name(name);
+        target.file_name().ok_or(io::ErrorKind::InvalidFilename)?;
+        let partial = draft_path(&target, "");
         if partial.is_symlink() {
             fs::remove_file(&partial)?;
         }
@@ -148,6 +175,11 @@ impl StagedFile {
             .read(appending)
             .write(true)
             .open(&self.target);
+        let found = opened.as_ref().ok().map(File::metadata).transpose()?;
+        self.copied = found.as_ref().map(stamp);
+        if appending {
+            self.take_spare();
+        }
         let mut existing = match opened {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
             opened => opened?,
@@ -156,8 +188,8 @@ impl StagedFile {
         if self.file.metadata()?.permissions() != metadata.permissions() {
             self.file.set_permissions(metadata.permissions())?;
         }
-        self.copied = Some(stamp(&metadata));
         if appending {
+            existing.seek(SeekFrom::Start(self.file.seek(SeekFrom::End(0))?))?;
             io::copy(&mut existing, &mut self.file)?;
             self.existing_start = edge(&existing, 0)?;
             self.existing_end = edge(&existing, metadata.len().saturating_sub(EDGE_BYTES))?;
@@ -165,8 +197,21 @@ impl StagedFile {
         Ok(())
     }
 
+    fn take_spare(&mut self) {
+        let both = self.spares.as_ref().zip(self.partial.as_ref());
+        match both.and_then(|(spares, partial)| spares.take(&self.target, self.copied?, partial)) {
+            Some(spare) => self.new_rows = Some(std::mem::replace(&mut self.file, spare)),
+            None => Spares::remove(&self.target),
+        }
+    }
+
     /// Brings out the errors that a full disk or a network share reports late.
     fn flush(&self) -> io::Result<()> {
+        if let Some(mut new_rows) = self.new_rows.as_ref() {
+            new_rows.rewind()?;
+            io::copy(&mut new_rows, &mut &self.file)?;
+        }
+        lock(&self.write_back).wait()?;
         match self.partial {
             Some(_) => self.file.sync_data(),
             None => Ok(()),
@@ -193,7 +238,14 @@ impl StagedFile {
 
     fn rename_if(&mut self, mode: WriteMode) -> io::Result<()> {
         if let Some(partial) = self.partial.as_ref().filter(|_| self.mode == mode) {
-            fs::rename(partial, &self.target)?;
+            let replace = || fs::rename(partial, &self.target);
+            match &self.spares {
+                Some(spares) => {
+                    let stamps = (self.copied, stamp(&self.file.metadata()?));
+                    spares.keep(&self.target, stamps, replace)?;
+                }
+                None => replace()?,
+            }
             self.partial = None;
         }
         Ok(())
@@ -216,7 +268,15 @@ fn edge(mut file: &File, start: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn stamp(metadata: &fs::Metadata) -> Stamp {
+/// A hidden name beside the destination's.
+pub(super) fn draft_path(target: &Path, label: &str) -> PathBuf {
+    let mut name = OsString::from(".");
+    name.extend(target.file_name());
+    name.push(format!("{label}.partial"));
+    target.with_file_name(name)
+}
+
+pub(super) fn stamp(metadata: &fs::Metadata) -> Stamp {
     (metadata.len(), metadata.modified().ok())
 }
 

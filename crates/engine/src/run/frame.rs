@@ -2,8 +2,8 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -15,6 +15,7 @@ use package::{ExecutionResult, Settings, TransactionOption};
 use super::handlers::Status;
 use super::{Run, Transaction};
 use crate::dataflow::{Failed, RunContext};
+use crate::flat_file::Spares;
 use crate::plan::Node;
 use crate::tasks::Work;
 
@@ -42,6 +43,8 @@ pub struct Frame<'a> {
     incomplete: AtomicBool,
     /// A loop's, from 1. Zero for anything else.
     iteration: AtomicU64,
+    /// A loop's, from its first iteration to its end.
+    spares: OnceLock<Arc<Spares>>,
 }
 
 impl<'a> Frame<'a> {
@@ -57,6 +60,7 @@ impl<'a> Frame<'a> {
             halted: AtomicBool::new(false),
             incomplete: AtomicBool::new(false),
             iteration: AtomicU64::new(0),
+            spares: OnceLock::new(),
         }
     }
 
@@ -94,6 +98,12 @@ impl<'a> Frame<'a> {
 
     pub fn begin_iteration(&self) {
         self.iteration.fetch_add(1, Ordering::Relaxed);
+        self.spares.get_or_init(Arc::default);
+    }
+
+    /// From the innermost.
+    pub fn spares_of_loops(&self) -> impl Iterator<Item = &Arc<Spares>> {
+        self.ancestry().filter_map(|frame| frame.spares.get())
     }
 
     pub fn has_errors(&self) -> bool {
@@ -182,6 +192,7 @@ impl<'a> Frame<'a> {
             self.guard(|| work.run(self))
         });
         self.iteration.store(0, Ordering::Relaxed);
+        self.spares.take();
         let mut result = self.result(outcome);
         if let Some(transaction) = begun {
             self.transaction = None;

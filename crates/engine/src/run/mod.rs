@@ -123,3 +123,11 @@ impl<'a> Run<'a> {
         Frame::new(self, &self.plan.root, self.job.parent)
     }
 }
+
+impl Drop for Run<'_> {
+    fn drop(&mut self) {
+        if self.job.parent.is_none() {
+            crate::spellings::forget();
+        }
+    }
+}

@@ -72,6 +72,7 @@ impl Action for ExecuteProcess {
         let (seconds, terminates) = (properties.number(TIME_OUT)?, properties.flag(TERMINATES)?);
         let success: i32 = properties.number(SUCCESS)?;
         let checks_code = properties.flag(CHECKS_CODE)?;
+        frame.spares_of_loops().for_each(|spares| spares.clear());
         let mut command = command(properties)?;
         let program = format!("\"{}\"", command.get_program().display());
         let output = Capture::new(properties, OUTPUT)?;

@@ -160,3 +160,16 @@ fn emptying_a_folder_does_not_follow_links() {
     operate(&disk, "DeleteDirectoryContent", "Out", "", "").assert(Succeeded, "F");
     assert_eq!(disk.listing(), "Keep/a=Keep/a Out/");
 }
+
+#[test]
+fn a_folder_of_many_files_is_copied_and_moved_whole() {
+    let names: Vec<_> = (0..100).map(|n| format!("In/{}/{n}", n % 3)).collect();
+    let disk = Disk::with(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    disk.write("Last/Old", "");
+    operate(&disk, "CopyDirectory", "In", "Next", "").assert(Succeeded, "F");
+    operate(&disk, "MoveDirectory", "Next", "Last", "").assert(Succeeded, "F");
+    for name in &names {
+        assert_eq!(disk.read(&name.replace("In", "Last")), *name);
+    }
+    assert_eq!(disk.listing().split(' ').count(), 201);
+}

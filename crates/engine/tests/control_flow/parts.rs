@@ -157,7 +157,7 @@ pub fn serve_mail(listener: &TcpListener, to_recipient: &str) -> String {
             _ => "250 ok",
         };
         in_data = line == "DATA";
-        drop(write!(&stream, "{reply}\r\n"));
+        drop((&stream).write_all(format!("{reply}\r\n").as_bytes()));
     }
     heard
 }

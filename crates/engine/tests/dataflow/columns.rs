@@ -140,6 +140,25 @@ fn a_missing_file_has_ssis_s_code() {
 }
 
 #[test]
+fn many_exports_find_each_other_in_any_letter_case() {
+    let row = |n: usize| format!("C:\\Data\\{}{},{n}\n", ["note", "NOTE"][n / 300], n % 300);
+    let bench = Workbench::new(format!(
+        "path,data\n{}",
+        (0..600).map(row).collect::<String>()
+    ));
+    let inputs = "path=FileDataColumnID=#In.data,AllowAppend=true data=FileDataColumnID=#";
+    bench.succeed(&extend(
+        "Extractor",
+        "FailComponent",
+        ["path:wstr:30 data:text", inputs, ""],
+    ));
+    for n in 0..300 {
+        assert_eq!(bench.read(&format!("note{n}")), format!("{n}{}", n + 300));
+    }
+    assert_eq!(bench.files(), 302);
+}
+
+#[test]
 fn an_export_creates_appends_or_truncates() {
     let export = |disposition, option: &str| {
         let inputs = format!("path=FileDataColumnID=#In.data,{option} data=FileDataColumnID=#");

@@ -12,12 +12,15 @@ use crate::dataflow::component::{Ending, Opened, Operator, Outlet, Planned, Repo
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::row_files::{self, DATA_COLUMN, Mishap, UTF_16_MARK};
 use crate::dataflow::site::{OutputColumns, Site, bare_number, flag, reference};
-use crate::dataflow::triage::{Rule, Rules, Triage};
+use crate::dataflow::triage::{Rejects, Rule, Rules, Triage};
 use crate::dataflow::{PathFinder, RunContext, codes};
+use crate::overlap;
 
 const APPEND: &str = "AllowAppend";
 const TRUNCATE: &str = "ForceTruncate";
 const WRITE_MARK: &str = "WriteBOM";
+/// So many files are flushed together.
+const MOST_OPEN: usize = 128;
 
 pub const KIND: Kind = Kind {
     class: "Microsoft.Extractor",
@@ -44,6 +47,13 @@ struct Exporting<'a> {
     plan: &'a ExportColumn,
     find: PathFinder,
     triage: Triage<'a>,
+}
+
+/// A file that is yet to be flushed.
+struct Written {
+    file: File,
+    row: usize,
+    rule: usize,
 }
 
 fn plan(site: &Site<'_>) -> Plan {
@@ -112,10 +122,16 @@ impl Operator for Exporting<'_> {
 
 impl Exporting<'_> {
     fn export(&self, batch: &Batch, outlet: &mut Outlet<'_>) -> Result<(), Fault> {
-        let mut rejects = self.triage.rejects();
+        let (mut rejects, mut open) = (self.triage.rejects(), Vec::new());
         'rows: for row in 0..batch.rows() {
+            if open.len() >= MOST_OPEN && !flush(&mut open, &mut rejects) {
+                break;
+            }
             for (index, export) in self.plan.exports.iter().enumerate() {
-                let Err((step, Mishap { code, cause })) = self.write(export, batch, row) else {
+                let rule = 2 * index + 1;
+                let written = self.write(export, batch, row);
+                let written = written.map(|file| open.push(Written { file, row, rule }));
+                let Err((step, Mishap { code, cause })) = written else {
                     continue;
                 };
                 rejects.reject(2 * index + step, row, code, cause);
@@ -127,11 +143,12 @@ impl Exporting<'_> {
                 }
             }
         }
+        flush(&mut open, &mut rejects);
         rejects.deliver(batch.clone(), self.plan.output, Batch::clone, outlet)
     }
 
     /// Fails with the number of the rule that applies.
-    fn write(&self, export: &Export, batch: &Batch, row: usize) -> Result<(), (usize, Mishap)> {
+    fn write(&self, export: &Export, batch: &Batch, row: usize) -> Result<File, (usize, Mishap)> {
         let unwritten = |cause: String| (1, Mishap::new(codes::CANNOT_EXPORT, cause));
         let value = batch.columns[export.data_column].slice(row, 1);
         let encoded = export.encoding.apply(&value);
@@ -142,8 +159,24 @@ impl Exporting<'_> {
         let path = row_files::path(paths, row, &self.find, codes::CANNOT_OPEN_TO_WRITE);
         let file = path.and_then(|path| export.open(&path));
         let written = export.write(file.map_err(|mishap| (0, mishap))?, &encoded.values);
-        written.map_err(|error| unwritten(format!("cannot write its file: {error}")))
+        written.map_err(|error| unwritten(cannot_write(&error)))
     }
+}
+
+/// Says whether the flow goes on.
+fn flush(open: &mut Vec<Written>, rejects: &mut Rejects<'_>) -> bool {
+    let mut goes_on = true;
+    for (at, error) in overlap::each(open, |own| own.file.sync_data(), |_| false) {
+        let Written { row, rule, .. } = open[at];
+        rejects.reject(rule, row, codes::CANNOT_EXPORT, cannot_write(&error));
+        goes_on &= !rejects.is_fatal(row);
+    }
+    open.clear();
+    goes_on
+}
+
+fn cannot_write(error: &io::Error) -> String {
+    format!("cannot write its file: {error}")
 }
 
 impl Export {
@@ -161,13 +194,13 @@ impl Export {
         })
     }
 
-    fn write(&self, mut file: File, value: &ArrayRef) -> io::Result<()> {
+    fn write(&self, mut file: File, value: &ArrayRef) -> io::Result<File> {
         if value.is_valid(0) {
             if self.writes_mark && file.metadata()?.len() == 0 {
                 file.write_all(UTF_16_MARK)?;
             }
             file.write_all(value.as_binary_view().value(0))?;
         }
-        file.sync_data()
+        Ok(file)
     }
 }

@@ -2,6 +2,8 @@
 
 mod damage;
 mod reading;
+mod regular;
+mod spares;
 mod staging;
 mod writing;
 

@@ -170,6 +170,12 @@ impl Action for FileSystem {
             to = destination(operation, &from, place)?;
             subject += &format!(" to \"{}\"", to.display());
         }
+        if matches!(
+            operation,
+            Operation::CopyDirectory | Operation::MoveDirectory
+        ) {
+            (properties.frame.spares_of_loops()).for_each(|spares| spares.clear());
+        }
         let outcome = match operation {
             Operation::CopyFile => operations::copy_file(&from, &to, overwrite),
             Operation::MoveFile | Operation::RenameFile => {

@@ -2,7 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Error, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use crate::overlap;
+
+/// Each file, and where it goes.
+type Files = Vec<(PathBuf, PathBuf)>;
 
 /// The copy gets its name only when it is whole, so a stop leaves no half of a file to be loaded.
 pub fn copy_file(from: &Path, to: &Path, overwrite: bool) -> io::Result<()> {
@@ -58,8 +63,7 @@ pub fn create_folder(path: &Path, may_exist: bool) -> io::Result<()> {
 /// Puts what `from` holds into `to`, which is made if need be.
 pub fn copy_folder(from: &Path, to: &Path, overwrite: bool) -> io::Result<()> {
     check_folders(from, to, overwrite)?;
-    let enter = |to: &Path| fs::create_dir_all(to);
-    walk(from, to, &enter, &|from, to| copy_file(from, to, overwrite))
+    transfer(from, to, |from, to| copy_file(from, to, overwrite))
 }
 
 pub fn move_folder(from: &Path, to: &Path, overwrite: bool) -> io::Result<()> {
@@ -68,8 +72,7 @@ pub fn move_folder(from: &Path, to: &Path, overwrite: bool) -> io::Result<()> {
     if !to.exists() && fs::rename(from, to).is_ok() {
         return Ok(());
     }
-    let enter = |to: &Path| fs::create_dir_all(to);
-    walk(from, to, &enter, &|from, to| move_file(from, to, overwrite))?;
+    transfer(from, to, |from, to| move_file(from, to, overwrite))?;
     remove_empty(from)
 }
 
@@ -118,11 +121,28 @@ pub fn set_attributes(path: &Path, read_only: bool, others: [(char, bool); 3]) -
     }
 }
 
+/// Makes the folders, and then does the work on several files at once.
+fn transfer(
+    from: &Path,
+    to: &Path,
+    work: impl Fn(&Path, &Path) -> io::Result<()> + Sync,
+) -> io::Result<()> {
+    let mut files = Files::new();
+    walk(from, to, &|to| fs::create_dir_all(to), &mut files)?;
+    let work = |(from, to): &(PathBuf, PathBuf)| work(from, to).map_err(blame(from));
+    let first = overlap::each(&files, work, |_| true).into_iter().next();
+    first.map_or(Ok(()), |(_, error)| Err(error))
+}
+
+fn blame(file: &Path) -> impl Fn(Error) -> Error {
+    move |error| Error::other(format!("\"{}\": {error}", file.display()))
+}
+
 fn walk(
     from: &Path,
     to: &Path,
     enter: &dyn Fn(&Path) -> io::Result<()>,
-    file: &dyn Fn(&Path, &Path) -> io::Result<()>,
+    files: &mut Files,
 ) -> io::Result<()> {
     let entries = fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()?;
     // Only where there is something to clash with is a name looked for in another letter case.
@@ -135,10 +155,9 @@ fn walk(
             _ => to.join(name),
         };
         if entry.file_type()?.is_dir() {
-            walk(&from, &to, enter, file)?;
+            walk(&from, &to, enter, files)?;
         } else {
-            let blame = |error| Error::other(format!("\"{}\": {error}", from.display()));
-            file(&from, &to).map_err(blame)?;
+            files.push((from, to));
         }
     }
     Ok(())
@@ -182,8 +201,9 @@ fn check_folders(from: &Path, to: &Path, overwrite: bool) -> io::Result<()> {
     if to.ancestors().any(|around| is_same(from, around)) {
         return Err(Error::other("the destination is the source, or inside it"));
     }
-    let check = |from: &Path, to: &Path| check_clash(from, to, overwrite);
-    walk(from, to, &|_| Ok(()), &check)
+    let mut files = Files::new();
+    walk(from, to, &|_| Ok(()), &mut files)?;
+    (files.iter()).try_for_each(|(from, to)| check_clash(from, to, overwrite).map_err(blame(from)))
 }
 
 fn check_folder_of(path: &Path) -> io::Result<()> {
