@@ -117,7 +117,7 @@ impl Bench {
     }
 }
 
-fn measure(command: &mut Command) -> (bool, Cost) {
+pub fn measure(command: &mut Command) -> (bool, Cost) {
     let (cpu_before, began) = (cpu_of_children(), Instant::now());
     let mut child = command.spawn().unwrap();
     let status_file = format!("/proc/{}/status", child.id());

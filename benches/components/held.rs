@@ -25,6 +25,32 @@ pub const CASES: &[Case] = &[
         sort(bench, count, "name/1")
     }),
     Case("Sort, in 16 MiB", ROWS, "rows", sort_in_little_memory),
+    Case(
+        "Sort, text with 200 values",
+        ROWS,
+        "rows",
+        |bench, count| {
+            let city = |row| format!("Saint-Étienne {},{row}", row * 7919 % 200);
+            sort_table(bench, "key:wstr:30 id:i4", (0..count).map(city));
+        },
+    ),
+    Case("Sort, 300 columns", 2000, "rows", |bench, count| {
+        let columns: String = (1..300)
+            .map(|at| format!(" c{at}:{}", ["i4", "wstr:9"][at % 2]))
+            .collect();
+        let rest: String = (1..300).map(|at| format!(",{at}")).collect();
+        let row = |row| format!("{}{rest}", row * 7919 % count);
+        sort_table(bench, &format!("key:i4{columns}"), (0..count).map(row));
+    }),
+    Case(
+        "Sort, keys of 2,000 letters",
+        1000,
+        "rows",
+        |bench, count| {
+            let row = |row| format!("{}{}", "Long text ".repeat(199), row * 7919 % count);
+            sort_table(bench, "key:wstr:2000", (0..count).map(row));
+        },
+    ),
     Case("Merge", ROWS, "rows", merge),
     Case("Merge Join, one to one", ROWS, "rows", |bench, count| {
         join(bench, count, count, |row| row)
@@ -45,6 +71,15 @@ fn sort_in_little_memory(bench: &Bench, count: usize) {
     bench.run_with(&package, &[("SCALEOUT_FLOW_MEMORY_MB", "16")]);
     assert_eq!(bench.count_lines("out"), count);
     assert_sorted_by_customer(bench);
+}
+
+fn sort_table(bench: &Bench, columns: &str, rows: impl ExactSizeIterator<Item = String>) {
+    let count = rows.len();
+    bench.table("in", columns, rows);
+    bench.run(&flow(columns, |design, rows| {
+        design.sort("Sort", rows, "key")
+    }));
+    assert_eq!(bench.count_lines("out"), count);
 }
 
 fn assert_sorted_by_customer(bench: &Bench) {

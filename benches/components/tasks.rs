@@ -40,9 +40,15 @@ pub const CASES: &[Case] = &[
     ),
     Case(
         "Foreach File, a data flow each",
-        200,
+        100,
         "files",
-        load_each_file,
+        convert_each_file,
+    ),
+    Case(
+        "Foreach File, all appended to one",
+        30,
+        "files",
+        gather_files,
     ),
     Case(
         "Foreach File, a File System task each",
@@ -54,7 +60,7 @@ pub const CASES: &[Case] = &[
     Case("File System, a folder copied", 500, "files", copy_folder),
     Case("Execute Process", 50, "processes", start_processes),
     Case("Execute Package", 500, "children", call_children),
-    Case("Send Mail", 20, "messages", send_mail),
+    Case("Send Mail", 5, "messages", send_mail),
     Case("Tasks in a chain", 500, "tasks", |bench, count| {
         chain(bench, count, "")
     }),
@@ -123,8 +129,8 @@ fn each_file(parts: &[String]) -> String {
     for_each("Microsoft.ForEachFileEnumerator", data, &["File"], parts)
 }
 
-fn write_files(bench: &Bench, count: usize) {
-    write_orders(bench, "one", 20);
+fn write_files(bench: &Bench, count: usize, rows: usize) {
+    write_orders(bench, "one", rows);
     let content = fs::read(bench.path("one")).unwrap();
     for file in 0..count {
         bench.write(&format!("in/{file}.csv"), &content);
@@ -132,14 +138,9 @@ fn write_files(bench: &Bench, count: usize) {
     fs::create_dir(bench.path("done")).unwrap();
 }
 
-/// Each is copied to a file of its own.
-fn load_each_file(bench: &Bench, count: usize) {
-    write_files(bench, count);
-    let mut flow = copy(ORDERS);
-    for (manager, path) in [
-        ("in", "@File"),
-        ("out", r#"REPLACE(@File, "\\in\\", "\\done\\")"#),
-    ] {
+/// `target` is an expression for the destination's path.
+fn load_each_file(bench: &Bench, mut flow: String, target: &str) {
+    for (manager, path) in [("in", "@File"), ("out", target)] {
         let tag = format!(r#"DTS:ObjectName="{manager}">"#);
         flow = edit(
             &flow,
@@ -154,7 +155,23 @@ fn load_each_file(bench: &Bench, count: usize) {
     let tasks = &flow[start.unwrap()..end.unwrap()];
     let looped = text("File", r"D:\Data\in\0.csv") + &each_file(&[tasks.to_owned()]);
     bench.run(&edit(&flow, tasks, &looped));
+}
+
+fn convert_each_file(bench: &Bench, count: usize) {
+    write_files(bench, count, 20);
+    load_each_file(
+        bench,
+        copy(ORDERS),
+        r#"REPLACE(@File, "\\in\\", "\\done\\")"#,
+    );
     assert_eq!(bench.count_files("done"), count);
+}
+
+fn gather_files(bench: &Bench, count: usize) {
+    write_files(bench, count, 1000);
+    let appending = edit(&copy(ORDERS), r#""Overwrite">true"#, r#""Overwrite">false"#);
+    load_each_file(bench, appending, r#""D:\\Data\\done\\all.csv""#);
+    assert_eq!(bench.count_lines("done/all.csv"), count * 1000);
 }
 
 fn file_system(bench: &Bench, operation: &str, around: impl FnOnce(String) -> String) {
@@ -171,7 +188,7 @@ fn file_system(bench: &Bench, operation: &str, around: impl FnOnce(String) -> St
 }
 
 fn archive_each_file(bench: &Bench, count: usize) {
-    write_files(bench, count);
+    write_files(bench, count, 20);
     file_system(bench, "MoveFile", |task| each_file(&[task]));
     assert_eq!(
         [bench.count_files("in"), bench.count_files("done")],
@@ -180,7 +197,7 @@ fn archive_each_file(bench: &Bench, count: usize) {
 }
 
 fn copy_folder(bench: &Bench, count: usize) {
-    write_files(bench, count);
+    write_files(bench, count, 20);
     file_system(bench, "CopyDirectory", |task| task);
     assert_eq!(bench.count_files("done"), count);
 }

@@ -17,6 +17,19 @@ pub const CASES: &[Case] = &[
     Case("Multicast and Union All", ROWS, "rows", multicast),
     Case("Balanced Data Distributor", ROWS, "rows", distribute),
     Case("Row Count, Audit and Copy Column", ROWS, "rows", annotate),
+    Case("Components in a chain", 50, "components", |bench, count| {
+        keep_all(bench, 10_000, |design, rows| {
+            (0..count).fold(rows.clone(), |rows, at| {
+                design
+                    .derive(
+                        &format!("Step {at}"),
+                        &rows,
+                        &[(&format!("c{at}:i4"), "id + 1")],
+                    )
+                    .0
+            })
+        });
+    }),
     Case("Character Map", ROWS, "rows", |bench, count| {
         keep_all(bench, count, |design, rows| {
             design
