@@ -37,12 +37,13 @@ fn each_kind_of_alert_comes_once_by_mail_and_by_webhook() {
     );
     cluster.ok("jobs start J --no-wait");
     let running = cluster.nth_puppet(2);
-    let time = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(5);
+    mail.wait_for("Job J is overrunning");
+    let step = "[[step]]\nname = 'S'\nsql = 'PRINT 1'";
     cluster.apply_job(&format!(
-        "[[schedule]]\ncron = '{}'\ntime_zone = 'UTC'\n[[step]]\nname = 'S'\nsql = 'PRINT 1'",
-        time.strftime("%S %M %H %d %m * %Y")
+        "[[schedule]]\ncron = '* * * * * *'\ntime_zone = 'UTC'\n{step}"
     ));
     mail.wait_for("Job J missed its schedule");
+    cluster.apply_job(step);
     running.exit(1);
     mail.wait_for("Job J failed");
     drop(worker);

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use catalog::jobs::{Book, JobStore, Mark};
 use jiff::{SignedDuration, Timestamp};
 use model::Status;
 use model::api::RunStatus;
@@ -18,12 +19,22 @@ const LOAD_BY_SQL: &str = "[[step]]\nname = 'Script'\nsql = '''
     EXEC catalog.start_execution @id;
     '''\n";
 
-/// A schedule with one time, which it gives too.
-fn once_in(seconds: i64) -> (String, Timestamp) {
-    let time = Timestamp::now() + SignedDuration::from_secs(seconds);
-    let cron = time.strftime("%S %M %H %d %m * %Y");
-    let text = format!("[[schedule]]\ncron = '{cron}'\ntime_zone = 'UTC'\n");
-    (text, time)
+/// Kills the master, and leaves it a job with these steps whose scheduled time has just passed.
+/// A time ahead would race the kill, so the job's record is made to say that it was applied earlier.
+fn kill_before_a_scheduled_time(cluster: &mut Cluster, steps: &str) {
+    let time = Timestamp::from_second(Timestamp::now().as_second() - 1).unwrap();
+    let cron = time.strftime("%S %M %H %d %m *");
+    cluster.apply_job(&format!(
+        "[[schedule]]\ncron = '{cron}'\ntime_zone = 'UTC'\n{steps}"
+    ));
+    cluster.kill_master();
+    let earlier = time - SignedDuration::from_secs(1);
+    let backdate = |book: &Book| book.set_times("J", earlier, Some(time));
+    job_store(cluster).with(backdate).unwrap();
+}
+
+fn job_store(cluster: &Cluster) -> JobStore {
+    JobStore::open(&cluster.site.path("master"), Vec::new()).unwrap()
 }
 
 #[test]
@@ -79,10 +90,7 @@ fn stopping_a_job_stops_its_execution_however_that_was_started() {
 fn a_schedule_fires_once_and_its_run_resumes_across_restarts() {
     let mut cluster = Cluster::new();
     let _worker = cluster.worker("a", &[]);
-    let (schedule, time) = once_in(5);
-    cluster.apply_job(&[&schedule, LOAD, NOTE].concat());
-    cluster.kill_master();
-    wait_until("the time to pass", || Timestamp::now() > time);
+    kill_before_a_scheduled_time(&mut cluster, &[LOAD, NOTE].concat());
     cluster.restart_master(&[]);
     let running = cluster.nth_puppet(1);
 
@@ -126,12 +134,9 @@ fn a_restoration_neither_resumes_a_run_nor_catches_up() {
     cluster.apply_job(&[LOAD, "retries = 2\n"].concat());
     cluster.ok("jobs start J --no-wait");
     let _running = cluster.nth_puppet(1);
-    let (schedule, time) = once_in(5);
-    cluster.apply_job(&[&schedule, LOAD].concat());
-    cluster.kill_master();
+    kill_before_a_scheduled_time(&mut cluster, LOAD);
     cluster.ok("backup saved");
     fs::remove_dir_all(cluster.site.path("master")).unwrap();
-    wait_until("the time to pass", || Timestamp::now() > time);
     cluster.ok("restore saved");
     cluster.restart_master(&[]);
 
@@ -210,15 +215,16 @@ fn on_ssisdb_only_the_active_master_fires_and_a_standby_never_catches_up() {
     first.apply_job(script);
     assert_contains(&first.ok("jobs start J"), "SSISDB");
 
-    let (schedule, time) = once_in(5);
-    first.apply_job(&[&schedule, script].concat());
-    first.kill_master();
+    kill_before_a_scheduled_time(&mut first, script);
+    let (store, killed) = (job_store(&first), Timestamp::now());
     let mut second = Cluster::empty(Site::new(), &settings);
     wait_until("the second master to be active", || {
         block_on(second.api.jobs()).is_ok()
     });
     first.restart_master(&settings);
-    wait_until("the time to pass", || Timestamp::now() > time);
+    wait_until("the first master to stand by", || {
+        store.with(|book| book.mark(Mark::Fence)).unwrap() > Some(killed)
+    });
     second.kill_master();
     wait_until("the first master to be active", || {
         block_on(first.api.jobs()).is_ok()
