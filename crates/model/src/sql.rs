@@ -46,6 +46,91 @@ pub enum Length {
     Max,
 }
 
+pub fn length(sql_type: SqlType) -> Option<Length> {
+    use SqlType::*;
+    match sql_type {
+        Char(length) | NChar(length) | Binary(length) => Some(Length::Of(length)),
+        VarChar(length) | NVarChar(length) | VarBinary(length) => Some(length),
+        _ => None,
+    }
+}
+
+/// From the lowest precedence to the highest.
+const NAMES: [&str; 24] = [
+    "binary",
+    "varbinary",
+    "char",
+    "varchar",
+    "nchar",
+    "nvarchar",
+    "uniqueidentifier",
+    "bit",
+    "tinyint",
+    "smallint",
+    "int",
+    "bigint",
+    "smallmoney",
+    "money",
+    "decimal",
+    "real",
+    "float",
+    "time",
+    "date",
+    "smalldatetime",
+    "datetime",
+    "datetime2",
+    "datetimeoffset",
+    "sql_variant",
+];
+
+pub fn precedence(sql_type: SqlType) -> usize {
+    use SqlType::*;
+    match sql_type {
+        Binary(_) => 0,
+        VarBinary(_) => 1,
+        Char(_) => 2,
+        VarChar(_) => 3,
+        NChar(_) => 4,
+        NVarChar(_) => 5,
+        Guid => 6,
+        Bit => 7,
+        TinyInt => 8,
+        SmallInt => 9,
+        Int => 10,
+        BigInt => 11,
+        SmallMoney => 12,
+        Money => 13,
+        Decimal { .. } => 14,
+        Real => 15,
+        Float => 16,
+        Time(_) => 17,
+        Date => 18,
+        SmallDateTime => 19,
+        DateTime => 20,
+        DateTime2(_) => 21,
+        DateTimeOffset(_) => 22,
+        Variant => 23,
+    }
+}
+
+pub fn type_name(sql_type: SqlType) -> &'static str {
+    NAMES[precedence(sql_type)]
+}
+
+/// As it is written in a `DECLARE`.
+pub fn declaration(sql_type: SqlType) -> String {
+    let name = type_name(sql_type);
+    match (sql_type, length(sql_type)) {
+        (_, Some(Length::Max)) => format!("{name}(max)"),
+        (_, Some(Length::Of(length))) => format!("{name}({length})"),
+        (SqlType::Decimal { precision, scale }, _) => format!("{name}({precision},{scale})"),
+        (SqlType::Time(scale) | SqlType::DateTime2(scale) | SqlType::DateTimeOffset(scale), _) => {
+            format!("{name}({scale})")
+        }
+        _ => name.to_owned(),
+    }
+}
+
 /// Goes with a [`SqlType`], and fits it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SqlValue {

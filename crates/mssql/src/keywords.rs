@@ -25,6 +25,8 @@ pub enum Keyword {
     ApplicationIntent,
     MultiSubnetFailover,
     Language,
+    Pooling,
+    OleDbServices,
 }
 
 enum Meaning {
@@ -59,6 +61,8 @@ fn meaning(name: &str) -> Option<Meaning> {
         "applicationintent" => Keyword::ApplicationIntent,
         "multisubnetfailover" => Keyword::MultiSubnetFailover,
         "currentlanguage" | "language" => Keyword::Language,
+        "pooling" => Keyword::Pooling,
+        "oledbservices" => Keyword::OleDbServices,
         "extendedproperties" => return Some(Meaning::Nested),
         "attachdbfilename"
         | "initialfilename"
@@ -78,7 +82,6 @@ fn meaning(name: &str) -> Option<Meaning> {
         | "persistsensitive"
         | "autotranslate"
         | "packetsize"
-        | "pooling"
         | "minpoolsize"
         | "maxpoolsize"
         | "poolblockingperiod"
@@ -86,7 +89,6 @@ fn meaning(name: &str) -> Option<Meaning> {
         | "loadbalancetimeout"
         | "connectionreset"
         | "enlist"
-        | "oledbservices"
         | "multipleactiveresultsets"
         | "marsconnection"
         | "marsconn"

@@ -52,6 +52,8 @@ pub struct Target {
     pub(crate) language: Option<String>,
     pub(crate) read_only: bool,
     pub(crate) multi_subnet: bool,
+    /// Whether a connection may be reset and used again.
+    pub pools: bool,
     pub database: Option<String>,
     pub application: Option<String>,
     /// For each server that is tried. `None` waits for ever.
@@ -105,6 +107,7 @@ impl Target {
             language: owned(Keyword::Language),
             read_only: choice(string, Keyword::ApplicationIntent, &intents)? == Some(true),
             multi_subnet: flag(string, Keyword::MultiSubnetFailover)?,
+            pools: pools(string)?,
             database: owned(Keyword::Database),
             application: owned(Keyword::ApplicationName),
             connect_timeout: connect_timeout(string)?,
@@ -166,6 +169,17 @@ fn flag(string: &ConnectionString, keyword: Keyword) -> Result<bool> {
         ("no", false),
     ];
     Ok(choice(string, keyword, &words)? == Some(true))
+}
+
+/// The lowest bit of OLE DB's services stands for its pool.
+fn pools(string: &ConnectionString) -> Result<bool> {
+    let services = string
+        .get(Keyword::OleDbServices)
+        .unwrap_or("-1")
+        .parse::<i64>();
+    let services = services.map_err(|_| invalid("needs a number for OLE DB Services"))?;
+    let is_wanted = string.get(Keyword::Pooling).is_none() || flag(string, Keyword::Pooling)?;
+    Ok(is_wanted && services & 1 == 1)
 }
 
 fn login(string: &ConnectionString) -> Result<Login> {

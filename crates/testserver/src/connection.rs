@@ -56,14 +56,15 @@ pub struct State {
     pub loses_reply: bool,
 }
 
+/// Numbered as in `sys.dm_exec_sessions`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Isolation {
-    ReadUncommitted,
+    ReadUncommitted = 1,
     #[default]
     ReadCommitted,
     RepeatableRead,
-    Snapshot,
     Serializable,
+    Snapshot,
 }
 
 impl Deref for Connection {

@@ -194,8 +194,11 @@ impl model::sql::Session for Session {
         });
     }
 
+    /// As in SQL Server, the isolation level stays.
     fn reset(&mut self) {
+        let isolation = self.connection.state().isolation;
         self.connection.reset();
+        self.connection.state().isolation = isolation;
         self.interpreter.reset();
     }
 }

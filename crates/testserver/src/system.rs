@@ -127,7 +127,9 @@ impl Connection {
             ("host_name", SYSNAME),
             ("program_name", SYSNAME),
             ("is_user_process", Bit),
+            ("transaction_isolation_level", SmallInt),
         ];
+        let own_level = self.state().isolation as i64;
         let sessions = locked(&self.server.sessions);
         let seen = sessions
             .iter()
@@ -140,7 +142,8 @@ impl Connection {
                     &*login.name,
                     &*login.client_host,
                     &*login.application,
-                    true
+                    true,
+                    (*id == self.id).then_some(own_level)
                 ]
             }),
         )

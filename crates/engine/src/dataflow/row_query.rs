@@ -10,6 +10,8 @@ use super::room::{Room, Stop};
 use super::server::Server;
 use crate::sql::{self, Access, Database, Statement};
 
+const ROWS_AT_ONCE: usize = 256;
+
 /// A query of which only the first row counts.
 pub struct RowQuery {
     database: Database,
@@ -58,21 +60,27 @@ impl Question {
 }
 
 impl RowQuery {
-    /// For one row of a batch with these columns.
-    pub fn ask(&self, columns: &[ArrayRef], row: usize) -> Result<Answer, Fault> {
-        self.stop.check()?;
-        let value = |&(at, data_type): &(usize, _)| Scalar::from_row(data_type, &columns[at], row);
-        let values: Vec<_> = self.parameters.iter().map(value).collect();
-        let mut answer = None;
-        let keep_first = |rows: usize, arrays: Vec<ArrayRef>| -> Result<(), Fault> {
-            if answer.is_none() && rows > 0 {
-                answer = Some(self.codec.encode(&arrays)?.row(0).into());
-            }
-            Ok(())
+    /// For these rows of a batch with these columns.
+    pub fn ask(&self, columns: &[ArrayRef], rows: &[usize]) -> Result<Vec<Answer>, Fault> {
+        let values = |&row: &usize| {
+            let parameters = self.parameters.iter();
+            parameters
+                .map(|&(at, data_type)| Scalar::from_row(data_type, &columns[at], row))
+                .collect()
         };
-        let (database, statement) = (&self.database, &self.statement);
-        database.query(statement, &values, &self.columns, self.locale, keep_first)?;
-        Ok(answer)
+        let mut answers = Vec::with_capacity(rows.len());
+        for rows in rows.chunks(ROWS_AT_ONCE) {
+            self.stop.check()?;
+            let keep = |row: Option<Vec<ArrayRef>>| -> Result<(), Fault> {
+                let encoded = row.map(|arrays| self.codec.encode(&arrays)).transpose()?;
+                answers.push(encoded.map(|rows| rows.row(0).into()));
+                Ok(())
+            };
+            let lists: Vec<_> = rows.iter().map(values).collect();
+            self.database
+                .first_rows(&self.statement, &lists, &self.columns, self.locale, keep)?;
+        }
+        Ok(answers)
     }
 
     /// The answers as columns, with NULL where there is none.

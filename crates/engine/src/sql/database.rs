@@ -3,15 +3,15 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use arrow_array::ArrayRef;
-use expression::{DataType, Locale, Scalar};
+use expression::Scalar;
 use mssql::session::Reply;
 use mssql::{Session, Target, Until};
 use package::ConnectionManager;
 
 use super::company::{Access, Member};
 use super::manager::{blame, target};
-use super::{Argument, Decoder, Error, Statement, read, write};
+use super::pool::Pool;
+use super::{Argument, Error, Statement, read, write};
 use crate::dataflow::{Room, RunContext, lock};
 use crate::run::{Participant, Transaction};
 use crate::variables::Recordset;
@@ -24,6 +24,7 @@ const VALIDATION_PATIENCE: Duration = Duration::from_secs(5);
 pub struct Sessions {
     of_package: Retained,
     of_project: Arc<Retained>,
+    pool: Arc<Pool>,
     validated: Mutex<Vec<(Target, String)>>,
 }
 
@@ -36,6 +37,8 @@ struct Line {
     /// The statement that begins its transaction, if it belongs to one.
     begin: Option<String>,
     session: Mutex<Option<Session>>,
+    /// Where its connection may come from, and goes at its end.
+    pool: Arc<Pool>,
 }
 
 pub struct Database {
@@ -47,10 +50,11 @@ pub struct Database {
 }
 
 impl Sessions {
-    /// A child package shares the connections that its project's managers retain.
+    /// A child package shares the connections that its project's managers retain, and the idle ones.
     pub fn for_child(&self) -> Self {
         Self {
             of_project: self.of_project.clone(),
+            pool: self.pool.clone(),
             ..Self::default()
         }
     }
@@ -88,12 +92,13 @@ impl Sessions {
 }
 
 impl Line {
-    fn new(manager: &ConnectionManager) -> Result<Self, Error> {
+    fn new(manager: &ConnectionManager, pool: Arc<Pool>) -> Result<Self, Error> {
         Ok(Self {
             manager: manager.name.clone(),
             target: target(manager)?,
             begin: None,
             session: Mutex::default(),
+            pool,
         })
     }
 
@@ -115,7 +120,7 @@ impl Line {
     }
 
     fn connect(&self, until: &Until) -> Result<Session, Error> {
-        let opened = Session::open(&self.target, until).and_then(|mut session| {
+        let opened = self.pool.open(&self.target, until).and_then(|mut session| {
             self.begin.iter().try_for_each(|sql| session.run(sql))?;
             Ok(session)
         });
@@ -147,6 +152,17 @@ impl Line {
     fn check(&self, session: &mut Session) -> Result<(), Error> {
         let has_ended = self.begin.is_some() && !session.ask_if_in_transaction()?;
         (!has_ended).then_some(()).ok_or(Error::TransactionEnded)
+    }
+}
+
+impl Drop for Line {
+    fn drop(&mut self) {
+        // With nobody else to ask the pool, the connection is simply closed.
+        if let Some(session) = lock(&self.session).take()
+            && Arc::strong_count(&self.pool) > 1
+        {
+            self.pool.keep(&self.target, session);
+        }
     }
 }
 
@@ -193,20 +209,23 @@ pub fn query(manager: &ConnectionManager, sql: &str) -> Result<Recordset, String
 impl Database {
     /// Outside any transaction, and shared with nothing.
     pub fn alone(manager: &ConnectionManager) -> Result<Self, Error> {
-        Ok(Self::on(Arc::new(Line::new(manager)?), false))
+        Ok(Self::on(
+            Arc::new(Line::new(manager, Arc::default())?),
+            false,
+        ))
     }
 
     pub(super) fn open(
         manager: &ConnectionManager,
         context: &dyn RunContext,
     ) -> Result<Self, Error> {
+        let own = Line::new(manager, context.sessions().pool.clone())?;
         let line = match context.transaction() {
-            Some(transaction) => {
-                let line = Line::new(manager)?.enlist(transaction);
-                line.map_err(|cause| blame(manager, cause))?
-            }
-            None if manager.retains => context.sessions().retain(manager, Line::new(manager)?)?,
-            None => return Self::alone(manager),
+            Some(transaction) => own
+                .enlist(transaction)
+                .map_err(|cause| blame(manager, cause))?,
+            None if manager.retains => context.sessions().retain(manager, own)?,
+            None => return Ok(Self::on(Arc::new(own), false)),
         };
         Ok(Self::on(line, true))
     }
@@ -288,32 +307,6 @@ impl Database {
         Ok(())
     }
 
-    /// Hands `take` the first result set, some rows at a time, with these columns in these types.
-    pub fn query<E: From<Error>>(
-        &self,
-        statement: &Statement,
-        values: &[Scalar],
-        wanted: &[(impl AsRef<str>, DataType)],
-        locale: Locale,
-        mut take: impl FnMut(usize, Vec<ArrayRef>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        self.with(|session| {
-            statement.send(session, values)?;
-            let columns = read::first_result(session)?;
-            let decoder = |(name, data_type): &(_, DataType)| {
-                let position = read::position(&columns, AsRef::<str>::as_ref(name), None)?;
-                Decoder::new(&columns, position, *data_type, locale)
-            };
-            let decoders = wanted.iter().map(decoder).collect::<Result<Vec<_>, _>>()?;
-            while let Some(rows) = session.next_rows(read::BATCH_ROWS).map_err(Error::from)? {
-                let arrays = decoders.iter().map(|decoder| decoder.decode_all(&rows));
-                take(rows.count, arrays.collect::<Result<_, _>>()?)?;
-            }
-            session.finish().map_err(Error::from)?;
-            Ok(())
-        })
-    }
-
     /// Waits for the end of the request that `send` makes. An error that undoes a transaction has
     /// cost more than one row, and so is not one to go on from.
     pub fn change(
@@ -338,14 +331,17 @@ impl Database {
         statement: &Statement,
         values: &[Scalar],
     ) -> Result<Vec<Option<Scalar>>, Error> {
-        let reply = self.change(|session| statement.send(session, values))?;
-        let arguments = statement.arguments(values)?.into_iter();
+        let arguments = statement.arguments(values)?;
+        let reply = self.change(|session| {
+            let parameters = write::parameters(&arguments, session.collation());
+            Ok(session.send_each(statement.sql(), [parameters]).map(drop)?)
+        })?;
         let output = |argument: Argument| {
             let is_output = argument.is_output;
             is_output
                 .then(|| write::output(&reply, &argument))
                 .transpose()
         };
-        arguments.map(output).collect()
+        arguments.into_iter().map(output).collect()
     }
 }

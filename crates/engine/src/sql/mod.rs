@@ -4,6 +4,8 @@ mod company;
 mod database;
 mod load;
 mod manager;
+mod pool;
+mod queries;
 mod read;
 mod text;
 mod write;

@@ -11,8 +11,9 @@ use arrow_array::types::{
 };
 use arrow_array::{ArrayRef, ArrowPrimitiveType};
 use expression::{Cause, Conversion, DataType, Locale, Outcome, RowFailure, Scalar};
+use model::sql::{Length, SqlType, length};
 use mssql::Session;
-use mssql::session::{Column, Length, Rows, SqlType, Value, cells};
+use mssql::session::{Column, Rows, Value, WireType, cells};
 
 use super::Error;
 use crate::variables::Recordset;
@@ -25,13 +26,13 @@ const UNREADABLE: Cause = Cause::Argument(
 );
 
 /// The SSIS type that holds exactly the values of this one.
-pub fn data_type_of(sql_type: SqlType) -> DataType {
-    let most = |length| match length {
-        Length::Fixed(most) | Length::Varying(most) => Some(u32::from(most)),
-        Length::Max => None,
+pub fn data_type_of(wire_type: WireType) -> DataType {
+    let most = match length(wire_type.sql_type) {
+        Some(Length::Of(most)) => Some(u32::from(most)),
+        _ => None,
     };
-    let unicode = |length| most(length).map_or(DataType::NText, |length| DataType::WStr { length });
-    match sql_type {
+    let unicode = most.map_or(DataType::NText, |length| DataType::WStr { length });
+    match wire_type.sql_type {
         SqlType::Bit => DataType::Bool,
         SqlType::TinyInt => DataType::UI1,
         SqlType::SmallInt => DataType::I2,
@@ -42,24 +43,26 @@ pub fn data_type_of(sql_type: SqlType) -> DataType {
         SqlType::SmallMoney | SqlType::Money => DataType::Cy,
         SqlType::Decimal { precision, scale } => DataType::Numeric { precision, scale },
         SqlType::Date => DataType::DbDate,
-        SqlType::Time { scale } => DataType::DbTime2 { scale },
+        SqlType::Time(scale) => DataType::DbTime2 { scale },
         SqlType::SmallDateTime | SqlType::DateTime => DataType::DbTimestamp,
-        SqlType::DateTime2 { scale } => DataType::DbTimestamp2 { scale },
-        SqlType::DateTimeOffset { scale } => DataType::DbTimestampOffset { scale },
+        SqlType::DateTime2(scale) => DataType::DbTimestamp2 { scale },
+        SqlType::DateTimeOffset(scale) => DataType::DbTimestampOffset { scale },
         SqlType::Guid => DataType::Guid,
-        SqlType::Char(length, collation) => {
-            let code_page = collation.encoding().and_then(codepage::from_encoding);
-            match (code_page.map(u32::from), most(length)) {
+        SqlType::Char(_) | SqlType::VarChar(_) => {
+            let code_page = wire_type
+                .collation
+                .encoding()
+                .and_then(codepage::from_encoding);
+            match (code_page.map(u32::from), most) {
                 (Some(code_page), Some(length)) => DataType::Str { length, code_page },
                 (Some(code_page), None) => DataType::Text { code_page },
-                (None, _) => unicode(length),
+                (None, _) => unicode,
             }
         }
-        SqlType::NChar(length) => unicode(length),
-        SqlType::Binary(length) => {
-            most(length).map_or(DataType::Image, |length| DataType::Bytes { length })
+        SqlType::NChar(_) | SqlType::NVarChar(_) => unicode,
+        SqlType::Binary(_) | SqlType::VarBinary(_) => {
+            most.map_or(DataType::Image, |length| DataType::Bytes { length })
         }
-        SqlType::Xml => DataType::NText,
         SqlType::Variant => DataType::STRING,
     }
 }
@@ -108,7 +111,7 @@ pub fn position(columns: &[Column], name: &str, usual: Option<usize>) -> Result<
 pub struct Decoder {
     name: String,
     position: usize,
-    sql_type: SqlType,
+    wire_type: WireType,
     conversion: Conversion,
 }
 
@@ -119,8 +122,10 @@ impl Decoder {
         wanted: DataType,
         locale: Locale,
     ) -> Result<Self, Error> {
-        let Column { name, sql_type, .. } = &columns[position];
-        let own = match data_type_of(*sql_type) {
+        let Column {
+            name, wire_type, ..
+        } = &columns[position];
+        let own = match data_type_of(*wire_type) {
             // SSIS reads a number from a string, but not from a long text.
             long if long.is_text() && !wanted.is_text() && wanted != DataType::Image => {
                 DataType::STRING
@@ -132,14 +137,14 @@ impl Decoder {
         Ok(Self {
             name: name.clone(),
             position,
-            sql_type: *sql_type,
+            wire_type: *wire_type,
             conversion: conversion.map_err(|source| Error::Conversion { column, source })?,
         })
     }
 
     pub fn decode(&self, rows: &Rows) -> Outcome {
         let read = decode(
-            self.sql_type,
+            self.wire_type,
             cells(&rows.columns[self.position]),
             rows.count,
         );
@@ -155,6 +160,23 @@ impl Decoder {
     }
 }
 
+/// For these columns of a result set, in these types.
+pub(super) fn decoders(
+    columns: &[Column],
+    wanted: &[(impl AsRef<str>, DataType)],
+    locale: Locale,
+) -> Result<Vec<Decoder>, Error> {
+    let decoders = wanted.iter().map(|(name, data_type)| {
+        Decoder::new(
+            columns,
+            position(columns, name.as_ref(), None)?,
+            *data_type,
+            locale,
+        )
+    });
+    decoders.collect()
+}
+
 pub(super) fn whole(column: &str, outcome: Outcome) -> Result<ArrayRef, Error> {
     match outcome.failures.first() {
         Some(&RowFailure { cause, .. }) => {
@@ -166,8 +188,8 @@ pub(super) fn whole(column: &str, outcome: Outcome) -> Result<ArrayRef, Error> {
 }
 
 /// The type in which a variable sees a column.
-fn variable_type(sql_type: SqlType) -> DataType {
-    match data_type_of(sql_type) {
+fn variable_type(wire_type: WireType) -> DataType {
+    match data_type_of(wire_type) {
         text if text.is_text() => DataType::STRING,
         DataType::DbTimestamp => DataType::Date,
         other => other,
@@ -177,11 +199,11 @@ fn variable_type(sql_type: SqlType) -> DataType {
 /// The first value of a column of [`Rows`]. A `sql_variant` gives what it holds.
 pub fn scalar(column: &Column, values: &[u8]) -> Result<Scalar, Error> {
     let cell = cells(values).next().flatten();
-    let opened = cell.and_then(|bytes| column.sql_type.open(bytes));
-    let (sql_type, cell) =
-        opened.map_or((column.sql_type, cell), |(own, bytes)| (own, Some(bytes)));
-    let array = whole(&column.name, decode(sql_type, [cell].into_iter(), 1))?;
-    Ok(Scalar::from_row(variable_type(sql_type), &array, 0))
+    let opened = cell.and_then(|bytes| column.wire_type.open(bytes));
+    let (wire_type, cell) =
+        opened.map_or((column.wire_type, cell), |(own, bytes)| (own, Some(bytes)));
+    let array = whole(&column.name, decode(wire_type, [cell].into_iter(), 1))?;
+    Ok(Scalar::from_row(variable_type(wire_type), &array, 0))
 }
 
 /// So many rows of the next result set, if there is one.
@@ -195,18 +217,18 @@ pub fn recordset(session: &mut Session, mut most: usize) -> Result<Option<Record
         let arrays = columns.iter().zip(&rows.columns).map(|(column, values)| {
             whole(
                 &column.name,
-                decode(column.sql_type, cells(values), rows.count),
+                decode(column.wire_type, cells(values), rows.count),
             )
         });
         batches.push(arrays.collect::<Result<_, _>>()?);
     }
-    let describe = |column: &Column| (column.name.clone(), variable_type(column.sql_type));
+    let describe = |column: &Column| (column.name.clone(), variable_type(column.wire_type));
     let columns = columns.iter().map(describe).collect();
     Ok(Some(Recordset { columns, batches }))
 }
 
 struct Reading<I> {
-    sql_type: SqlType,
+    wire_type: WireType,
     cells: I,
     count: usize,
     failures: Vec<RowFailure>,
@@ -214,17 +236,17 @@ struct Reading<I> {
 
 /// Into the type that [`data_type_of`] gives.
 fn decode<'a>(
-    sql_type: SqlType,
+    wire_type: WireType,
     cells: impl Iterator<Item = Option<&'a [u8]>>,
     count: usize,
 ) -> Outcome {
     let mut reading = Reading {
-        sql_type,
+        wire_type,
         cells,
         count,
         failures: Vec::new(),
     };
-    let values = match sql_type {
+    let values = match wire_type.sql_type {
         SqlType::Bit => reading.bits(),
         SqlType::TinyInt => reading.numbers::<UInt8Type>(|value| Some(exact(value)? as u8)),
         SqlType::SmallInt => reading.numbers::<Int16Type>(|value| Some(exact(value)? as i16)),
@@ -234,15 +256,17 @@ fn decode<'a>(
         SqlType::SmallMoney | SqlType::Money | SqlType::Decimal { .. } => {
             reading.numbers::<Decimal128Type>(exact)
         }
-        SqlType::DateTimeOffset { .. } => reading.numbers::<Decimal128Type>(|value| match value {
+        SqlType::DateTimeOffset(_) => reading.numbers::<Decimal128Type>(|value| match value {
             Value::Moment {
                 ticks,
                 offset_minutes,
             } => Some((i128::from(ticks) << 16) + i128::from(offset_minutes) + 0x8000),
             _ => None,
         }),
-        SqlType::Guid | SqlType::Binary(_) => reading.bytes(),
-        SqlType::Char(..) | SqlType::NChar(_) | SqlType::Xml => reading.texts(),
+        SqlType::Guid | SqlType::Binary(_) | SqlType::VarBinary(_) => reading.bytes(),
+        SqlType::Char(_) | SqlType::VarChar(_) | SqlType::NChar(_) | SqlType::NVarChar(_) => {
+            reading.texts()
+        }
         SqlType::Variant => reading.variants(),
         _ => reading.numbers::<Int64Type>(|value| Some(exact(value)? as i64)),
     };
@@ -274,7 +298,7 @@ impl<'a, I: Iterator<Item = Option<&'a [u8]>>> Reading<I> {
         let mut scratch = String::new();
         for (row, cell) in (&mut self.cells).enumerate() {
             let value = match cell {
-                Some(bytes) => self.sql_type.read(bytes, &mut scratch),
+                Some(bytes) => self.wire_type.read(bytes, &mut scratch),
                 None => Some(Value::Null),
             };
             if value.is_none() {
@@ -290,7 +314,7 @@ impl<'a, I: Iterator<Item = Option<&'a [u8]>>> Reading<I> {
         native: impl Fn(Value<'_>) -> Option<T::Native>,
     ) -> ArrayRef {
         let builder = PrimitiveBuilder::<T>::with_capacity(self.count);
-        let mut builder = builder.with_data_type(data_type_of(self.sql_type).arrow());
+        let mut builder = builder.with_data_type(data_type_of(self.wire_type).arrow());
         self.each(|value| builder.append_option(native(value)));
         Arc::new(builder.finish())
     }
@@ -322,10 +346,11 @@ impl<'a, I: Iterator<Item = Option<&'a [u8]>>> Reading<I> {
 
     /// SSIS has no such type, and reads each value as text.
     fn variants(&mut self) -> ArrayRef {
+        let variant = self.wire_type;
         let as_text = |bytes| {
-            let (sql_type, bytes) = SqlType::Variant.open(bytes)?;
-            let own = whole("", decode(sql_type, [Some(bytes)].into_iter(), 1)).ok()?;
-            let own_type = match data_type_of(sql_type) {
+            let (wire_type, bytes) = variant.open(bytes)?;
+            let own = whole("", decode(wire_type, [Some(bytes)].into_iter(), 1)).ok()?;
+            let own_type = match data_type_of(wire_type) {
                 DataType::Image => DataType::Bytes { length: 8000 },
                 other => other,
             };

@@ -8,8 +8,9 @@ use arrow_array::types::{
 use arrow_array::{Array, ArrayRef, BinaryViewArray, BooleanArray, StringViewArray};
 use arrow_buffer::NullBuffer;
 use expression::{Conversion, DataType, Locale, Scalar};
+use model::sql::{Length, SqlType};
 use mssql::Session;
-use mssql::session::{Collation, Length, Parameter, Reply, SqlType, Value};
+use mssql::session::{Collation, Parameter, Reply, Value, WireType};
 
 use super::{Error, read};
 use crate::variables::Datum;
@@ -125,16 +126,23 @@ impl Argument {
     /// Strings have one of two lengths, so that the server keeps few plans for a statement.
     fn sql_type(&self, value: Value<'_>, database: Collation) -> SqlType {
         let decimal = |precision, scale| SqlType::Decimal { precision, scale };
-        let holds = |sql_type: SqlType| value == Value::Null || sql_type.holds(value);
+        let holds = |sql_type| {
+            value == Value::Null
+                || WireType {
+                    sql_type,
+                    collation: database,
+                }
+                .holds(value)
+        };
         let first_that_holds = |short| {
             if holds(short) {
                 short
             } else {
-                SqlType::NChar(Length::Max)
+                SqlType::NVarChar(Length::Max)
             }
         };
-        let unicode = || first_that_holds(SqlType::NChar(Length::Varying(4000)));
-        let narrow = |length| Some(SqlType::Char(length, database)).filter(|own| holds(*own));
+        let unicode = || first_that_holds(SqlType::NVarChar(Length::Of(4000)));
+        let narrow = |length| Some(SqlType::VarChar(length)).filter(|own| holds(*own));
         match self.value.data_type() {
             DataType::Bool => SqlType::Bit,
             DataType::UI1 => SqlType::TinyInt,
@@ -147,22 +155,22 @@ impl Argument {
             DataType::Cy => SqlType::Money,
             DataType::Decimal { scale } => decimal(29, scale),
             DataType::Numeric { precision, scale } => decimal(precision, scale),
-            DataType::Str { .. } => narrow(Length::Varying(8000)).unwrap_or_else(unicode),
-            DataType::Text { .. } => narrow(Length::Max).unwrap_or(SqlType::NChar(Length::Max)),
+            DataType::Str { .. } => narrow(Length::Of(8000)).unwrap_or_else(unicode),
+            DataType::Text { .. } => narrow(Length::Max).unwrap_or(SqlType::NVarChar(Length::Max)),
             DataType::WStr { .. } => unicode(),
-            DataType::NText => SqlType::NChar(Length::Max),
-            DataType::Bytes { length: ..=8000 } => SqlType::Binary(Length::Varying(8000)),
-            DataType::Bytes { .. } | DataType::Image => SqlType::Binary(Length::Max),
+            DataType::NText => SqlType::NVarChar(Length::Max),
+            DataType::Bytes { length: ..=8000 } => SqlType::VarBinary(Length::Of(8000)),
+            DataType::Bytes { .. } | DataType::Image => SqlType::VarBinary(Length::Max),
             DataType::Guid => SqlType::Guid,
             DataType::DbDate => SqlType::Date,
-            DataType::DbTime => SqlType::Time { scale: 0 },
-            DataType::DbTime2 { scale } => SqlType::Time { scale },
-            DataType::DbTimestamp2 { scale } => SqlType::DateTime2 { scale },
-            DataType::DbTimestampOffset { scale } => SqlType::DateTimeOffset { scale },
-            _ if self.is_output => SqlType::DateTime2 { scale: 3 },
+            DataType::DbTime => SqlType::Time(0),
+            DataType::DbTime2 { scale } => SqlType::Time(scale),
+            DataType::DbTimestamp2 { scale } => SqlType::DateTime2(scale),
+            DataType::DbTimestampOffset { scale } => SqlType::DateTimeOffset(scale),
+            _ if self.is_output => SqlType::DateTime2(3),
             // Only as `datetime` does a value equal the column that it was read from.
             _ if holds(SqlType::DateTime) => SqlType::DateTime,
-            _ => SqlType::DateTime2 { scale: 7 },
+            _ => SqlType::DateTime2(7),
         }
     }
 }
@@ -175,7 +183,7 @@ pub fn call(session: &mut Session, procedure: &str, arguments: &[Argument]) -> R
     Ok(session.call(procedure, &parameters(arguments, session.collation()))?)
 }
 
-fn parameters(arguments: &[Argument], database: Collation) -> Vec<Parameter<'_>> {
+pub(super) fn parameters(arguments: &[Argument], database: Collation) -> Vec<Parameter<'_>> {
     arguments
         .iter()
         .map(|argument| argument.parameter(database))

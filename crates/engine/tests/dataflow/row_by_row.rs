@@ -91,6 +91,29 @@ fn a_partial_cache_asks_once_for_a_key_and_no_cache_every_time() {
 }
 
 #[test]
+fn each_of_many_rows_gets_its_own_answer() {
+    let server = Server::start();
+    server.execute("CREATE TABLE Codes (Id int, Code nvarchar(9))");
+    let twice = |id| format!("({id}, N'k{id}'), (9999, N'k{id}')");
+    let even: Vec<_> = (0..400).step_by(2).map(twice).collect();
+    server.execute(&format!("INSERT INTO Codes VALUES {}", even.join(",")));
+    let ids = || (0..600).map(|row| row * 7 % 400);
+    let input: String = ids().map(|id| format!("k{id}\n")).collect();
+    let found = ids().filter(|id| id % 2 == 0);
+    let found: String = found.map(|id| format!("k{id},{id}\n")).collect();
+    let bench = Workbench::new(format!("Code\n{input}"));
+    for cache_type in ["1", "2"] {
+        let mut design = server.design();
+        let (rows, _) = design.source("in", "Code:wstr:9");
+        let outputs = look_up(&mut design, &rows, "Codes", cache_type);
+        write_all(&mut design, "match none", &outputs);
+        bench.succeed(&design.package());
+        assert_eq!(bench.read("match"), found);
+        assert_eq!(bench.read("none").lines().count(), 300);
+    }
+}
+
+#[test]
 fn a_missing_reference_table_or_column_is_named() {
     let server = with_table("Unlike", "Id int, Other int", "(1, 1)");
     let bench = Workbench::new("Code\na\n");

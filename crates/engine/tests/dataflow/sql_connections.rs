@@ -152,6 +152,39 @@ fn only_a_retained_connection_hands_its_state_to_the_next_task() {
     assert_mentions(&bench.fail(&ordinary), "#kept");
 }
 
+#[test]
+fn a_task_finds_a_used_connection_as_good_as_new() {
+    let server = named("only");
+    let statements = [
+        "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; SET XACT_ABORT ON; CREATE TABLE #own (n int);
+         EXEC sp_getapplock 'mine', 'Exclusive', 'Session'; USE msdb",
+        "CREATE TABLE #own (n int);
+         DECLARE @level int = (SELECT transaction_isolation_level FROM sys.dm_exec_sessions WHERE session_id = @@SPID);
+         PRINT CONCAT(DB_NAME(), ' ', @level, ' ', @@OPTIONS & 16384, ' ', APPLOCK_MODE('public', 'mine', 'Session'))",
+    ];
+    for (more, logins) in [("", 1), ("Pooling=False", 3), ("OLE DB Services=-2", 3)] {
+        let before = server.logins();
+        let log = Workbench::new("").succeed(&package(&address(&server), more, &statements));
+        log.expect(Information, "Scratch 2 0 NoLock");
+        assert_eq!(server.logins() - before, logins, "{more}");
+    }
+}
+
+#[test]
+fn a_loop_logs_in_once() {
+    let server = crate::server::Server::own();
+    server.execute("CREATE TABLE turns (n int)");
+    let mut design = server.design();
+    design.variable("Turn", 0);
+    design.sql("INSERT turns VALUES (1)");
+    design.repeat_last_task("@Turn &lt; 5", "@Turn = @Turn + 1");
+    let logins = || server.own.as_ref().unwrap().logins();
+    let before = logins();
+    Workbench::new("").succeed(&design.package());
+    assert_eq!(logins() - before, 1);
+    assert_eq!(server.rows("SELECT COUNT(*) FROM turns"), ["5"]);
+}
+
 #[cfg(not(windows))]
 #[test]
 fn integrated_security_without_kerberos_names_its_cures() {

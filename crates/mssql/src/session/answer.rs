@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use encoding_rs::UTF_16LE;
+
 use super::collation::Collation;
 use super::packets::Wire;
+use super::repeated::Signature;
 use super::rows::{self, Rows};
 use super::types::{Column, Framing};
 use crate::{Error, Result, ServerMessage};
@@ -23,6 +26,7 @@ pub(super) mod token {
     pub const SPARSE_ROW: u8 = 0xD2;
     pub const CHANGE: u8 = 0xE3;
     pub const DONE: u8 = 0xFD;
+    pub const DONE_WITH_CALL: u8 = 0xFE;
     /// Table names, column details, order, the login's acknowledgement and SSPI's turn.
     pub const SKIPPED: [u8; 5] = [0xA4, 0xA5, 0xA9, 0xAD, 0xED];
 }
@@ -52,6 +56,15 @@ pub(super) struct Answer {
     pub collation: Collation,
     pub transaction: [u8; 8],
     pub announces_transactions: bool,
+    /// The current one.
+    pub database: String,
+    pub has_reset: bool,
+    /// Of the request's remote calls.
+    pub calls_ended: usize,
+    /// With their handles.
+    pub prepared: Vec<(Signature, i32)>,
+    /// The next output without a name is its handle.
+    pub preparing: Option<Signature>,
     nulls: Vec<u8>,
 }
 
@@ -87,6 +100,7 @@ impl Answer {
                     self.reply.rows_affected = Some(u64::from_le_bytes(count));
                 }
                 self.columns = None;
+                self.calls_ended += usize::from(token == token::DONE_WITH_CALL);
             }
             token::STATUS => self.reply.return_status = Some(wire.u32()?.cast_signed()),
             token::OUTPUT => {
@@ -95,7 +109,12 @@ impl Answer {
                 wire.u8()?;
                 let (column, mut value) = (Column::read(wire)?, Vec::new());
                 rows::read_cell(wire, column.framing, &mut value)?;
-                self.reply.outputs.push((Column { name, ..column }, value));
+                match self.preparing.take_if(|_| name.is_empty()) {
+                    Some(signature) => self
+                        .prepared
+                        .extend(handle(&value).map(|own| (signature, own))),
+                    None => self.reply.outputs.push((Column { name, ..column }, value)),
+                }
             }
             token::ERROR => self.note_error(read_message(wire)?),
             token::REMARK => match read_message(wire)? {
@@ -127,7 +146,7 @@ impl Answer {
             None => self.error = Some(Box::new(error)),
             Some(first) => {
                 first.class = first.class.max(error.class);
-                if first.text.len() < MOST_ERROR_BYTES {
+                if first.text.len() < MOST_ERROR_BYTES && !first.text.ends_with(&error.text) {
                     first.text.extend([" ", &error.text]);
                 }
             }
@@ -135,16 +154,23 @@ impl Answer {
     }
 
     fn read_change(&mut self, wire: &mut Wire) -> Result<()> {
+        const DATABASE: u8 = 1;
         const PACKET_SIZE: u8 = 4;
         const COLLATION: u8 = 7;
         const BEGUN: u8 = 8;
         const COMMITTED: u8 = 9;
         const ROLLED_BACK: u8 = 10;
         const ENDED: u8 = 17;
+        const RESET: u8 = 18;
         let length = wire.u16()?;
         let change = wire.bytes(length.into())?;
         let malformed = || Error::Protocol("a change of environment is malformed".to_owned());
         match change[..] {
+            [DATABASE, units, ref text @ ..] => {
+                let name = text.get(..2 * usize::from(units)).ok_or_else(malformed)?;
+                self.database = UTF_16LE.decode_without_bom_handling(name).0.into_owned();
+            }
+            [RESET, ..] => (self.has_reset, self.prepared) = (true, Vec::new()),
             [PACKET_SIZE, units, ref text @ ..] => {
                 let digits = text.iter().step_by(2).take(units.into());
                 let size = digits.map(|&digit| char::from(digit)).collect::<String>();
@@ -166,6 +192,12 @@ impl Answer {
         }
         Ok(())
     }
+}
+
+/// `None` if the statement could not be prepared.
+fn handle(value: &[u8]) -> Option<i32> {
+    let bytes = rows::cells(value).next()??.try_into().ok()?;
+    Some(i32::from_le_bytes(bytes)).filter(|handle| *handle != 0)
 }
 
 fn read_column(wire: &mut Wire) -> Result<Column> {

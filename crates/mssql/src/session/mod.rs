@@ -7,6 +7,8 @@
 mod answer;
 mod collation;
 mod packets;
+mod parking;
+mod repeated;
 mod request;
 mod rows;
 mod types;
@@ -19,9 +21,10 @@ use answer::Answer;
 pub use answer::Reply;
 pub use collation::Collation;
 use packets::Wire;
+pub use parking::Parked;
 pub use request::{Parameter, ROW, quoted};
 pub use rows::{Rows, cells};
-pub use types::{Column, Length, SqlType};
+pub use types::{Column, WireType};
 pub use values::{Unfit, Value};
 
 use crate::blocking::Waiter;
@@ -36,6 +39,8 @@ pub struct Session {
     /// `None` once it is closed.
     wire: Option<Wire>,
     answer: Answer,
+    /// The database that the login began in.
+    home: String,
 }
 
 impl Session {
@@ -51,11 +56,13 @@ impl Session {
         let mut session = Self {
             wire: Some(Wire::new(transport.stream, waiter, until.clone(), heard)),
             answer: Answer::default(),
+            home: String::new(),
         };
         // The answer to the login gives the packet size and the collation.
         while session.wire.as_mut().is_some_and(Wire::next_message) {
             session.finish()?;
         }
+        session.home = session.answer.database.clone();
         if let Some(statement) = connect::set_language(target) {
             session.run(&statement)?;
         }
@@ -172,7 +179,7 @@ impl Session {
     /// Begins one bulk load, which is stored whole or not at all. Its columns come from
     /// [`Column::for_sending`], and `hints` are those of `INSERT BULK`.
     pub fn begin_load(&mut self, table: &str, columns: &[Column], hints: &str) -> Result<()> {
-        let opening = request::load_opening(&self.answer, columns)?;
+        let opening = request::load_opening(columns)?;
         self.run(&request::insert_bulk(table, columns, hints))?;
         self.converse(|wire, _| {
             wire.begin(request::LOAD);
@@ -198,7 +205,8 @@ impl Session {
         if self.wire.as_ref().is_some_and(|wire| !wire.is_idle()) {
             self.abandon();
         }
-        self.converse(|wire, _| {
+        self.converse(|wire, answer| {
+            (answer.calls_ended, answer.preparing) = (0, None);
             wire.begin(kind);
             wire.write(payload)?;
             wire.end()

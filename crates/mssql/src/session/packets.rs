@@ -11,6 +11,7 @@ use crate::{Error, Result, Until};
 /// More than the largest packet.
 const BUFFER_BYTES: usize = 128 << 10;
 const ATTENTION: u8 = 0x06;
+const RESET_FIRST: u8 = 0x08;
 const CANCEL_WITHIN: Duration = Duration::from_secs(1);
 
 pub struct Wire {
@@ -20,6 +21,8 @@ pub struct Wire {
     /// How long any one wait may last.
     pub patience: Option<Duration>,
     pub packet_bytes: usize,
+    /// The next request has the server first put the session back as it was after its login.
+    pub resets: bool,
     input: Vec<u8>,
     /// What is unread of the current packet lies between `at` and `end`.
     at: usize,
@@ -44,6 +47,7 @@ impl Wire {
             until,
             patience: None,
             packet_bytes: 4096,
+            resets: false,
             input: heard,
             at: 0,
             end: 0,
@@ -92,7 +96,10 @@ impl Wire {
         Ok(())
     }
 
-    fn seal(&mut self, status: u8) {
+    fn seal(&mut self, mut status: u8) {
+        if std::mem::take(&mut self.resets) {
+            status |= RESET_FIRST;
+        }
         self.number = self.number.wrapping_add(1);
         let (head, payload) = self.output[self.open_packet..].split_at_mut(HEADER_BYTES);
         head.copy_from_slice(&header(self.kind, status, self.number, payload.len()));

@@ -1,15 +1,24 @@
 //! The payloads of requests.
 
-use std::fmt::Write;
+use model::sql::{Length, SqlType, declaration};
 
 use super::answer::{Answer, token};
-use super::types::{Column, Length, SqlType};
+use super::types::{Column, WireType};
 use super::values::{Value, write_utf16};
 use crate::{Error, Result};
 
 pub(super) const BATCH: u8 = 0x01;
 pub(super) const CALL: u8 = 0x03;
 pub(super) const LOAD: u8 = 0x07;
+
+/// The numbers of `sp_executesql`, `sp_execute` and `sp_prepexec`.
+const EXECUTE_SQL: u8 = 10;
+const EXECUTE: u8 = 12;
+const PREPARE_AND_EXECUTE: u8 = 13;
+
+/// A server may answer the first call before it has read the last, and no answer is read until all
+/// are sent. So they must fit in the sockets' buffers.
+const MOST_BYTES_OF_CALLS: usize = 32 << 10;
 
 /// The byte that begins each row of a bulk load.
 pub const ROW: u8 = token::ROW;
@@ -55,26 +64,94 @@ pub(super) fn batch(state: &Answer, sql: &str) -> Vec<u8> {
     out
 }
 
-/// A call of `sp_executesql`.
-pub(super) fn query(state: &Answer, sql: &str, parameters: &[Parameter<'_>]) -> Result<Vec<u8>> {
-    const EXECUTE_SQL: [u8; 4] = [0xFF, 0xFF, 10, 0];
-    let mut declarations = String::new();
-    for parameter in parameters {
+fn declarations(parameters: &[Parameter<'_>]) -> String {
+    let declare = |parameter: &Parameter<'_>| {
         let output = if parameter.is_output { " OUTPUT" } else { "" };
-        let _ = write!(
-            declarations,
-            ",{} {}{output}",
-            parameter.name, parameter.sql_type
-        );
-    }
-    let leading = [sql, declarations.trim_start_matches(',')].map(|text| Parameter {
+        format!(
+            "{} {}{output}",
+            parameter.name,
+            declaration(parameter.sql_type)
+        )
+    };
+    parameters.iter().map(declare).collect::<Vec<_>>().join(",")
+}
+
+fn unnamed(sql_type: SqlType, value: Value<'_>) -> Parameter<'_> {
+    Parameter {
         name: "",
-        sql_type: SqlType::NChar(Length::Max),
-        value: Value::Text(text),
+        sql_type,
+        value,
         is_output: false,
-    });
-    let out = [&headers(state)[..], &EXECUTE_SQL].concat();
+    }
+}
+
+fn text(text: &str) -> Parameter<'_> {
+    unnamed(SqlType::NVarChar(Length::Max), Value::Text(text))
+}
+
+fn system_call(
+    state: &Answer,
+    mut out: Vec<u8>,
+    procedure: u8,
+    leading: &[Parameter<'_>],
+    parameters: &[Parameter<'_>],
+) -> Result<Vec<u8>> {
+    out.extend([0xFF, 0xFF, procedure, 0]);
     with_parameters(state, out, leading.iter().chain(parameters))
+}
+
+pub(super) fn query(state: &Answer, sql: &str, parameters: &[Parameter<'_>]) -> Result<Vec<u8>> {
+    let declared = declarations(parameters);
+    system_call(
+        state,
+        headers(state),
+        EXECUTE_SQL,
+        &[text(sql), text(&declared)],
+        parameters,
+    )
+}
+
+/// The first output of its answer is the statement's handle.
+pub(super) fn prepare_and_run(
+    state: &Answer,
+    sql: &str,
+    parameters: &[Parameter<'_>],
+) -> Result<Vec<u8>> {
+    let handle = Parameter {
+        is_output: true,
+        ..unnamed(SqlType::Int, Value::Null)
+    };
+    let declared = declarations(parameters);
+    system_call(
+        state,
+        headers(state),
+        PREPARE_AND_EXECUTE,
+        &[handle, text(&declared), text(sql)],
+        parameters,
+    )
+}
+
+/// The first call, and as many more as there is room for. Gives their number.
+pub(super) fn run_prepared<'a>(
+    state: &Answer,
+    calls: impl Iterator<Item = (i32, impl AsRef<[Parameter<'a>]>)>,
+) -> Result<(Vec<u8>, usize)> {
+    const NEXT_CALL: u8 = 0xFF;
+    let (mut out, mut count) = (headers(state), 0);
+    for (handle, parameters) in calls {
+        let (start, handle) = (
+            out.len(),
+            unnamed(SqlType::Int, Value::Exact(handle.into())),
+        );
+        out.extend((count > 0).then_some(NEXT_CALL));
+        out = system_call(state, out, EXECUTE, &[handle], parameters.as_ref())?;
+        if count > 0 && out.len() > MOST_BYTES_OF_CALLS {
+            out.truncate(start);
+            break;
+        }
+        count += 1;
+    }
+    Ok((out, count))
 }
 
 pub(super) fn call(
@@ -98,15 +175,27 @@ fn with_parameters<'a>(
         let Parameter { name, sql_type, .. } = *parameter;
         write_name(name, 1, &mut out)?;
         out.push(parameter.is_output.into());
-        sql_type.describe(sql_type.framing(), state.collation, &mut out);
-        let written = sql_type.write_framed(sql_type.framing(), parameter.value, &mut out);
-        written.map_err(|unfit| Error::Request(format!("{name} ({sql_type}): {unfit}")))?;
+        let wire_type = WireType {
+            sql_type,
+            collation: state.collation,
+        };
+        wire_type.describe(wire_type.framing(), &mut out);
+        let written = wire_type.write_framed(wire_type.framing(), parameter.value, &mut out);
+        written.map_err(|unfit| {
+            Error::Request(format!("{name} ({}): {unfit}", declaration(sql_type)))
+        })?;
     }
     Ok(out)
 }
 
 pub(super) fn insert_bulk(table: &str, columns: &[Column], hints: &str) -> String {
-    let declare = |column: &Column| format!("{} {}", quoted(&column.name), column.sql_type);
+    let declare = |column: &Column| {
+        format!(
+            "{} {}",
+            quoted(&column.name),
+            declaration(column.wire_type.sql_type)
+        )
+    };
     let declared: Vec<_> = columns.iter().map(declare).collect();
     let statement = format!("INSERT BULK {table} ({})", declared.join(", "));
     match hints {
@@ -116,14 +205,14 @@ pub(super) fn insert_bulk(table: &str, columns: &[Column], hints: &str) -> Strin
 }
 
 /// What precedes the rows of a bulk load.
-pub(super) fn load_opening(state: &Answer, columns: &[Column]) -> Result<Vec<u8>> {
+pub(super) fn load_opening(columns: &[Column]) -> Result<Vec<u8>> {
     let mut out = vec![token::COLUMNS];
     out.extend((columns.len() as u16).to_le_bytes());
     for column in columns {
         let no_user_type = [0; 4];
         out.extend(no_user_type);
         out.extend(column.flags.to_le_bytes());
-        (column.sql_type).describe(column.framing, state.collation, &mut out);
+        column.wire_type.describe(column.framing, &mut out);
         write_name(&column.name, 1, &mut out)?;
     }
     Ok(out)

@@ -13,7 +13,7 @@ pub struct Rows {
     pub columns: Vec<Vec<u8>>,
 }
 
-/// The values in one of [`Rows::columns`], for [`super::SqlType::read`]. NULL is `None`.
+/// The values in one of [`Rows::columns`], for [`super::WireType::read`]. NULL is `None`.
 pub fn cells(mut column: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
     std::iter::from_fn(move || {
         let (length, rest) = column.split_first_chunk()?;
@@ -69,8 +69,8 @@ pub(super) fn read_cell(wire: &mut Wire, framing: Framing, out: &mut Vec<u8>) ->
                 wire.u32()?
             }
         },
-        Framing::Chunks if wire.array()? == [0xFF; 8] => NULL,
-        Framing::Chunks => return read_chunks(wire, out),
+        Framing::Chunks | Framing::Document if wire.array()? == [0xFF; 8] => NULL,
+        Framing::Chunks | Framing::Document => return read_chunks(wire, framing, out),
     };
     out.extend(length.to_le_bytes());
     match length {
@@ -79,7 +79,7 @@ pub(super) fn read_cell(wire: &mut Wire, framing: Framing, out: &mut Vec<u8>) ->
     }
 }
 
-fn read_chunks(wire: &mut Wire, out: &mut Vec<u8>) -> Result<()> {
+fn read_chunks(wire: &mut Wire, framing: Framing, out: &mut Vec<u8>) -> Result<()> {
     let start = out.len();
     out.extend([0; 4]);
     let mut total = 0_u32;
@@ -89,6 +89,10 @@ fn read_chunks(wire: &mut Wire, out: &mut Vec<u8>) -> Result<()> {
             return Err(Error::Protocol("a value is longer than 2 GiB".to_owned()));
         }
         wire.append(chunk as usize, out)?;
+    }
+    if framing == Framing::Document && out[start + 4..].starts_with(b"\xFF\xFE") {
+        out.drain(start + 4..start + 6);
+        total -= 2;
     }
     out[start..start + 4].copy_from_slice(&total.to_le_bytes());
     Ok(())

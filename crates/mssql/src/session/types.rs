@@ -1,44 +1,18 @@
 //! SQL Server's types, and how the wire describes them.
 
-use std::fmt;
+use model::sql::{Length, SqlType, length};
 
 use super::collation::Collation;
 use super::packets::Wire;
 use crate::{Error, Result};
 
-/// `text`, `ntext`, `image` and CLR types appear as the `(max)` types that hold the same values.
+/// `text`, `ntext`, `image`, `xml` and CLR types appear as the `(max)` types that hold the same
+/// values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SqlType {
-    Bit,
-    TinyInt,
-    SmallInt,
-    Int,
-    BigInt,
-    Real,
-    Float,
-    SmallMoney,
-    Money,
-    Decimal { precision: u8, scale: u8 },
-    Date,
-    Time { scale: u8 },
-    SmallDateTime,
-    DateTime,
-    DateTime2 { scale: u8 },
-    DateTimeOffset { scale: u8 },
-    Guid,
-    Char(Length, Collation),
-    NChar(Length),
-    Binary(Length),
-    Xml,
-    Variant,
-}
-
-/// In bytes, or for `NChar` in UTF-16 units.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Length {
-    Fixed(u16),
-    Varying(u16),
-    Max,
+pub struct WireType {
+    pub sql_type: SqlType,
+    /// It matters only to `char` and `varchar`.
+    pub collation: Collation,
 }
 
 /// What precedes a value and gives its length.
@@ -50,13 +24,15 @@ pub(super) enum Framing {
     Short,
     Long,
     Chunks,
+    /// Chunks, which may begin with a byte-order mark.
+    Document,
     TextPointer,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
     pub name: String,
-    pub sql_type: SqlType,
+    pub wire_type: WireType,
     pub(super) flags: u16,
     pub(super) framing: Framing,
 }
@@ -91,8 +67,9 @@ mod token {
     pub const VARBINARY: u8 = 0xA5;
     pub const VARCHAR: u8 = 0xA7;
     pub const NVARCHAR: u8 = 0xE7;
-    /// Added to one of the three above, it gives the type of fixed length.
-    pub const FIXED: u8 = 0x08;
+    pub const BINARY: u8 = 0xAD;
+    pub const CHAR: u8 = 0xAF;
+    pub const NCHAR: u8 = 0xEF;
     pub const CLR: u8 = 0xF0;
     pub const XML: u8 = 0xF1;
 }
@@ -115,27 +92,31 @@ impl Column {
     /// The column as a client sends values for it. The server converts them where the type differs,
     /// so `varchar` of another code page than the database's goes as Unicode.
     pub fn for_sending(&self, database: Collation) -> Self {
-        let sql_type = match self.sql_type {
-            SqlType::Char(length, own) => match (length, own.encoding()) {
-                (_, Some(_)) if own.encoding() == database.encoding() => {
-                    SqlType::Char(length, database)
-                }
-                (Length::Fixed(most @ ..=4000) | Length::Varying(most @ ..=4000), _) => {
-                    SqlType::NChar(Length::Varying(most))
-                }
-                _ => SqlType::NChar(Length::Max),
-            },
-            SqlType::Xml => SqlType::NChar(Length::Max),
-            SqlType::Variant => SqlType::NChar(Length::Varying(4000)),
+        let WireType {
+            sql_type,
+            collation,
+        } = self.wire_type;
+        let is_alike =
+            collation.encoding().is_some() && collation.encoding() == database.encoding();
+        let sql_type = match sql_type {
+            SqlType::Char(_) | SqlType::VarChar(_) if !is_alike => {
+                let short = length(sql_type).filter(|most| *most <= Length::Of(4000));
+                SqlType::NVarChar(short.unwrap_or(Length::Max))
+            }
+            SqlType::Variant => SqlType::NVarChar(Length::Of(4000)),
             same => same,
+        };
+        let wire_type = WireType {
+            sql_type,
+            collation: database,
         };
         Self {
             name: self.name.clone(),
-            sql_type,
+            wire_type,
             flags: self.flags,
             framing: match self.framing {
                 bare @ Framing::Bare(_) => bare,
-                _ => sql_type.framing(),
+                _ => wire_type.framing(),
             },
         }
     }
@@ -144,46 +125,56 @@ impl Column {
     pub(super) fn read(wire: &mut Wire) -> Result<Self> {
         wire.u32()?;
         let flags = wire.u16()?;
-        let (sql_type, framing) = read_type(wire)?;
+        let token = wire.u8()?;
+        let sql_type = read_type(wire, token)?;
+        let collation = match has_collation(token) {
+            true => Collation::new(wire.array()?),
+            false => Collation::default(),
+        };
+        let wire_type = WireType {
+            sql_type,
+            collation,
+        };
+        let framing = match (token, PLAIN.iter().find(|plain| plain.1 == token)) {
+            (_, Some(plain)) => Framing::Bare(plain.3),
+            (token::IMAGE | token::TEXT | token::NTEXT, _) => Framing::TextPointer,
+            (token::XML, _) => Framing::Document,
+            _ => wire_type.framing(),
+        };
         let name = String::new();
         Ok(Self {
             name,
-            sql_type,
+            wire_type,
             flags,
             framing,
         })
     }
 }
 
-fn read_type(wire: &mut Wire) -> Result<(SqlType, Framing)> {
-    let token = wire.u8()?;
-    let unknown = || Error::Protocol(format!("a column has the unknown type {token:#04X}"));
-    if let Some(&(sql_type, _, _, length)) = PLAIN.iter().find(|plain| plain.1 == token) {
-        return Ok((sql_type, Framing::Bare(length)));
-    }
-    let sql_type = match token {
-        token::DATE => SqlType::Date,
+fn has_collation(token: u8) -> bool {
+    use token::{CHAR, NCHAR, NTEXT, NVARCHAR, TEXT, VARCHAR};
+    matches!(token, CHAR | VARCHAR | TEXT | NCHAR | NVARCHAR | NTEXT)
+}
+
+/// As far as its collation.
+fn read_type(wire: &mut Wire, token: u8) -> Result<SqlType> {
+    let varying = |bytes, unit| match bytes {
+        MAX => Length::Max,
+        bytes => Length::Of(bytes / unit),
+    };
+    let found = match token {
         token::TIME | token::DATETIME2 | token::DATETIMEOFFSET => {
-            described(token, &wire.array::<1>()?).ok_or_else(unknown)?
+            described(token, &wire.array::<1>()?)
         }
-        token::DECIMAL | token::NUMERIC => {
-            described(token, &wire.array::<3>()?[1..]).ok_or_else(unknown)?
-        }
-        token::GUID => wire.u8().map(|_| SqlType::Guid)?,
-        token::VARIANT => wire.u32().map(|_| SqlType::Variant)?,
-        token::IMAGE | token::TEXT | token::NTEXT => {
-            wire.u32()?;
-            let sql_type = match token {
-                token::IMAGE => SqlType::Binary(Length::Max),
-                token::TEXT => SqlType::Char(Length::Max, Collation::new(wire.array()?)),
-                _ => wire.array::<5>().map(|_| SqlType::NChar(Length::Max))?,
-            };
-            return Ok((sql_type, Framing::TextPointer));
+        token::DECIMAL | token::NUMERIC => described(token, &wire.array::<3>()?[1..]),
+        token::GUID => described(token, &wire.array::<1>()?),
+        token::IMAGE | token::TEXT | token::NTEXT | token::VARIANT => {
+            described(token, &wire.array::<4>()?)
         }
         token::XML | token::CLR => {
-            let (sql_type, names) = match token {
-                token::XML => (SqlType::Xml, 2 * wire.u8()?.min(1)),
-                _ => wire.u16().map(|_| (SqlType::Binary(Length::Max), 3))?,
+            let names = match token {
+                token::XML => 2 * wire.u8()?.min(1),
+                _ => wire.u16().map(|_| 3)?,
             };
             for name in 1..=names {
                 wire.short_text()?;
@@ -191,122 +182,117 @@ fn read_type(wire: &mut Wire) -> Result<(SqlType, Framing)> {
                     wire.long_text()?;
                 }
             }
-            sql_type
+            described(token, &[])
         }
-        _ if [token::VARBINARY, token::VARCHAR, token::NVARCHAR]
-            .contains(&(token & !token::FIXED)) =>
-        {
-            let varying = token & !token::FIXED;
-            let unit = if varying == token::NVARCHAR { 2 } else { 1 };
-            let length = match wire.u16()? {
-                MAX => Length::Max,
-                bytes if token == varying => Length::Varying(bytes / unit),
-                bytes => Length::Fixed(bytes / unit),
-            };
-            match varying {
-                token::VARBINARY => SqlType::Binary(length),
-                token::VARCHAR => SqlType::Char(length, Collation::new(wire.array()?)),
-                _ => wire.array::<5>().map(|_| SqlType::NChar(length))?,
-            }
-        }
-        _ => {
+        token::BINARY => Some(SqlType::Binary(wire.u16()?)),
+        token::CHAR => Some(SqlType::Char(wire.u16()?)),
+        token::NCHAR => Some(SqlType::NChar(wire.u16()? / 2)),
+        token::VARBINARY => Some(SqlType::VarBinary(varying(wire.u16()?, 1))),
+        token::VARCHAR => Some(SqlType::VarChar(varying(wire.u16()?, 1))),
+        token::NVARCHAR => Some(SqlType::NVarChar(varying(wire.u16()?, 2))),
+        _ if PLAIN.iter().any(|plain| plain.2 == token) => {
             let wanted = (token, wire.u8()?);
-            let plain = PLAIN.iter().find(|plain| (plain.2, plain.3) == wanted);
-            plain.ok_or_else(unknown)?.0
+            PLAIN
+                .iter()
+                .find(|plain| (plain.2, plain.3) == wanted)
+                .map(|plain| plain.0)
         }
+        _ => described(token, &[]),
     };
-    Ok((sql_type, sql_type.framing()))
+    found.ok_or_else(|| Error::Protocol(format!("a column has the unknown type {token:#04X}")))
 }
 
-/// The type of a token with these properties, as a `sql_variant` lists them.
-pub(super) fn described(token: u8, properties: &[u8]) -> Option<SqlType> {
-    let length = Length::Max;
+/// The type of a token with these properties. No length is read from them.
+fn described(token: u8, properties: &[u8]) -> Option<SqlType> {
     Some(match (token, properties) {
         (token::GUID, _) => SqlType::Guid,
         (token::DATE, _) => SqlType::Date,
-        (token::TIME, &[scale @ ..=7]) => SqlType::Time { scale },
-        (token::DATETIME2, &[scale @ ..=7]) => SqlType::DateTime2 { scale },
-        (token::DATETIMEOFFSET, &[scale @ ..=7]) => SqlType::DateTimeOffset { scale },
+        (token::VARIANT, _) => SqlType::Variant,
+        (token::TIME, &[scale @ ..=7]) => SqlType::Time(scale),
+        (token::DATETIME2, &[scale @ ..=7]) => SqlType::DateTime2(scale),
+        (token::DATETIMEOFFSET, &[scale @ ..=7]) => SqlType::DateTimeOffset(scale),
         (token::DECIMAL | token::NUMERIC, &[precision @ 1..=38, scale]) if scale <= precision => {
             SqlType::Decimal { precision, scale }
         }
-        _ => match token & !token::FIXED {
-            token::VARBINARY => SqlType::Binary(length),
-            token::NVARCHAR => SqlType::NChar(length),
-            token::VARCHAR => SqlType::Char(length, Collation::new(*properties.first_chunk()?)),
-            _ => PLAIN.iter().find(|plain| plain.1 == token)?.0,
-        },
+        (token::BINARY | token::VARBINARY | token::IMAGE | token::CLR, _) => {
+            SqlType::VarBinary(Length::Max)
+        }
+        (token::CHAR | token::VARCHAR | token::TEXT, _) => SqlType::VarChar(Length::Max),
+        (token::NCHAR | token::NVARCHAR | token::NTEXT | token::XML, _) => {
+            SqlType::NVarChar(Length::Max)
+        }
+        _ => PLAIN.iter().find(|plain| plain.1 == token)?.0,
     })
 }
 
-impl SqlType {
+impl WireType {
+    /// The type and the bytes of the value in a `sql_variant`. Other values stay as they are.
+    pub fn open(self, bytes: &[u8]) -> Option<(Self, &[u8])> {
+        if self.sql_type != SqlType::Variant {
+            return Some((self, bytes));
+        }
+        let (&[token, count], rest) = bytes.split_first_chunk()?;
+        let (properties, value) = rest.split_at_checked(count.into())?;
+        let sql_type = described(token, properties).filter(|own| *own != SqlType::Variant)?;
+        let collation = match has_collation(token) {
+            true => Collation::new(*properties.first_chunk()?),
+            false => Collation::default(),
+        };
+        Some((
+            Self {
+                sql_type,
+                collation,
+            },
+            value,
+        ))
+    }
+
     /// For a value that may be NULL.
     pub(super) fn framing(self) -> Framing {
-        match self {
-            Self::Char(length, _) | Self::NChar(length) | Self::Binary(length) => match length {
-                Length::Max => Framing::Chunks,
-                _ => Framing::Short,
-            },
-            Self::Xml => Framing::Chunks,
-            Self::Variant => Framing::Long,
-            _ => Framing::Byte,
+        match length(self.sql_type) {
+            Some(Length::Max) => Framing::Chunks,
+            Some(Length::Of(_)) => Framing::Short,
+            None if self.sql_type == SqlType::Variant => Framing::Long,
+            None => Framing::Byte,
         }
     }
 
-    pub(super) fn describe(self, framing: Framing, database: Collation, out: &mut Vec<u8>) {
-        let mut string = |token: u8, length, unit: u16, collation: &[u8]| {
-            let (token, bytes) = match length {
-                Length::Fixed(most) => (token | token::FIXED, most * unit),
-                Length::Varying(most) => (token, most * unit),
-                Length::Max => (token, MAX),
+    pub(super) fn describe(self, framing: Framing, out: &mut Vec<u8>) {
+        let mut string = |token: u8, unit: u16| {
+            let bytes = match length(self.sql_type) {
+                Some(Length::Of(most)) => most * unit,
+                _ => MAX,
             };
-            out.extend([&[token][..], &bytes.to_le_bytes(), collation].concat());
+            out.push(token);
+            out.extend(bytes.to_le_bytes());
+            if has_collation(token) {
+                out.extend(self.collation.bytes);
+            }
         };
-        match self {
-            Self::Char(length, collation) => string(token::VARCHAR, length, 1, &collation.bytes),
-            Self::NChar(length) => string(token::NVARCHAR, length, 2, &database.bytes),
-            Self::Binary(length) => string(token::VARBINARY, length, 1, &[]),
-            Self::Decimal { precision, scale } => {
+        match self.sql_type {
+            SqlType::Char(_) => string(token::CHAR, 1),
+            SqlType::VarChar(_) => string(token::VARCHAR, 1),
+            SqlType::NChar(_) => string(token::NCHAR, 2),
+            SqlType::NVarChar(_) => string(token::NVARCHAR, 2),
+            SqlType::Binary(_) => string(token::BINARY, 1),
+            SqlType::VarBinary(_) => string(token::VARBINARY, 1),
+            SqlType::Decimal { precision, scale } => {
                 out.extend([token::NUMERIC, DECIMAL_BYTES, precision, scale]);
             }
-            Self::Date => out.push(token::DATE),
-            Self::Time { scale } => out.extend([token::TIME, scale]),
-            Self::DateTime2 { scale } => out.extend([token::DATETIME2, scale]),
-            Self::DateTimeOffset { scale } => out.extend([token::DATETIMEOFFSET, scale]),
-            Self::Guid => out.extend([token::GUID, 16]),
-            Self::Xml => out.extend([token::XML, 0]),
-            Self::Variant => out.extend([token::VARIANT, 0x49, 0x1F, 0, 0]),
-            _ => {
-                for (_, own, shared, length) in PLAIN.into_iter().filter(|plain| plain.0 == self) {
+            SqlType::Date => out.push(token::DATE),
+            SqlType::Time(scale) => out.extend([token::TIME, scale]),
+            SqlType::DateTime2(scale) => out.extend([token::DATETIME2, scale]),
+            SqlType::DateTimeOffset(scale) => out.extend([token::DATETIMEOFFSET, scale]),
+            SqlType::Guid => out.extend([token::GUID, 16]),
+            SqlType::Variant => out.extend([token::VARIANT, 0x49, 0x1F, 0, 0]),
+            other => {
+                for (_, own, shared, length) in PLAIN.into_iter().filter(|plain| plain.0 == other) {
                     match framing {
                         Framing::Bare(_) => out.push(own),
                         _ => out.extend([shared, length]),
                     }
                 }
             }
-        }
-    }
-}
-
-/// As T-SQL declares it.
-impl fmt::Display for SqlType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut string = |fixed, varying, length| match length {
-            Length::Fixed(most) => write!(f, "{fixed}({most})"),
-            Length::Varying(most) => write!(f, "{varying}({most})"),
-            Length::Max => write!(f, "{varying}(max)"),
-        };
-        match *self {
-            Self::Char(length, _) => string("char", "varchar", length),
-            Self::NChar(length) => string("nchar", "nvarchar", length),
-            Self::Binary(length) => string("binary", "varbinary", length),
-            Self::Decimal { precision, scale } => write!(f, "numeric({precision},{scale})"),
-            Self::Time { scale } => write!(f, "time({scale})"),
-            Self::DateTime2 { scale } => write!(f, "datetime2({scale})"),
-            Self::DateTimeOffset { scale } => write!(f, "datetimeoffset({scale})"),
-            Self::Guid => f.write_str("uniqueidentifier"),
-            Self::Variant => f.write_str("sql_variant"),
-            named => f.write_str(&format!("{named:?}").to_ascii_lowercase()),
         }
     }
 }

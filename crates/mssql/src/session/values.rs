@@ -1,8 +1,9 @@
 //! One value, from its bytes on the wire and back.
 
 use encoding_rs::{UTF_8, UTF_16LE};
+use model::sql::{Length, SqlType, length};
 
-use super::types::{Column, Framing, Length, SqlType, described};
+use super::types::{Column, Framing, WireType};
 
 const SECOND: i64 = 10_000_000;
 const MILLISECOND: i64 = SECOND / 1000;
@@ -85,7 +86,7 @@ fn read_date(bytes: &[u8]) -> Option<i64> {
     (days < YEAR_10000).then(|| days * DAY)
 }
 
-impl SqlType {
+impl WireType {
     /// `None` if the bytes are not a value of the type, as with text that its encoding forbids.
     /// A `sql_variant` must be opened first.
     #[inline]
@@ -93,25 +94,25 @@ impl SqlType {
         let exact = |value: i64| Value::Exact(value.into());
         let four = || Some(i32::from_le_bytes(bytes.try_into().ok()?));
         let eight = || Some(i64::from_le_bytes(bytes.try_into().ok()?));
-        Some(match self {
-            Self::Bit => exact((*bytes.first()? != 0).into()),
-            Self::TinyInt => exact((*bytes.first()?).into()),
-            Self::SmallInt => exact(i16::from_le_bytes(bytes.try_into().ok()?).into()),
-            Self::Int | Self::SmallMoney => exact(four()?.into()),
-            Self::BigInt => exact(eight()?),
-            Self::Money => exact(eight()?.rotate_left(32)),
-            Self::Real => Value::Float(f32::from_bits(four()?.cast_unsigned()).into()),
-            Self::Float => Value::Float(f64::from_bits(eight()?.cast_unsigned())),
-            Self::Decimal { .. } => {
+        Some(match self.sql_type {
+            SqlType::Bit => exact((*bytes.first()? != 0).into()),
+            SqlType::TinyInt => exact((*bytes.first()?).into()),
+            SqlType::SmallInt => exact(i16::from_le_bytes(bytes.try_into().ok()?).into()),
+            SqlType::Int | SqlType::SmallMoney => exact(four()?.into()),
+            SqlType::BigInt => exact(eight()?),
+            SqlType::Money => exact(eight()?.rotate_left(32)),
+            SqlType::Real => Value::Float(f32::from_bits(four()?.cast_unsigned()).into()),
+            SqlType::Float => Value::Float(f64::from_bits(eight()?.cast_unsigned())),
+            SqlType::Decimal { .. } => {
                 let (&is_positive, digits) = bytes.split_first()?;
                 let mut wide = [0; 16];
                 wide.get_mut(..digits.len())?.copy_from_slice(digits);
                 let size = i128::try_from(u128::from_le_bytes(wide)).ok()?;
                 Value::Exact(if is_positive == 0 { -size } else { size })
             }
-            Self::Date => moment(read_date(bytes)?),
-            Self::Time { scale } => moment(read_time(bytes, scale)?.0),
-            Self::DateTime2 { scale } | Self::DateTimeOffset { scale } => {
+            SqlType::Date => moment(read_date(bytes)?),
+            SqlType::Time(scale) => moment(read_time(bytes, scale)?.0),
+            SqlType::DateTime2(scale) | SqlType::DateTimeOffset(scale) => {
                 let (time, rest) = read_time(bytes, scale)?;
                 let offset = rest.get(3..).and_then(|rest| rest.first_chunk());
                 Value::Moment {
@@ -119,38 +120,27 @@ impl SqlType {
                     offset_minutes: offset.map_or(0, |bytes| i16::from_le_bytes(*bytes)),
                 }
             }
-            Self::SmallDateTime => {
+            SqlType::SmallDateTime => {
                 let (days, minutes) = bytes.split_at_checked(2).filter(|_| bytes.len() == 4)?;
                 moment((unsigned(days) + YEAR_1900) * DAY + unsigned(minutes) * MINUTE)
             }
-            Self::DateTime => {
+            SqlType::DateTime => {
                 let (days, parts) = (i64::from(eight()? as i32) + YEAR_1900, eight()? >> 32);
                 let milliseconds = (parts * 10 + 1) / 3;
                 let is_date = (YEAR_1753..YEAR_10000).contains(&days);
                 moment(is_date.then(|| days * DAY + milliseconds * MILLISECOND)?)
             }
-            Self::Guid => Value::Guid(swap_guid(bytes.try_into().ok()?)),
-            Self::Binary(_) => Value::Bytes(bytes),
-            Self::Char(..) if bytes.is_ascii() => Value::Text(str::from_utf8(bytes).ok()?),
-            Self::Char(_, collation) => decode(collation.encoding()?, bytes, scratch)?,
-            Self::NChar(_) => decode(UTF_16LE, bytes, scratch)?,
-            Self::Xml => decode(
-                UTF_16LE,
-                bytes.strip_prefix(b"\xFF\xFE").unwrap_or(bytes),
-                scratch,
-            )?,
-            Self::Variant => return None,
+            SqlType::Guid => Value::Guid(swap_guid(bytes.try_into().ok()?)),
+            SqlType::Binary(_) | SqlType::VarBinary(_) => Value::Bytes(bytes),
+            SqlType::Char(_) | SqlType::VarChar(_) if bytes.is_ascii() => {
+                Value::Text(str::from_utf8(bytes).ok()?)
+            }
+            SqlType::Char(_) | SqlType::VarChar(_) => {
+                decode(self.collation.encoding()?, bytes, scratch)?
+            }
+            SqlType::NChar(_) | SqlType::NVarChar(_) => decode(UTF_16LE, bytes, scratch)?,
+            SqlType::Variant => return None,
         })
-    }
-
-    /// The type and the bytes of the value in a `sql_variant`. Other values stay as they are.
-    pub fn open(self, bytes: &[u8]) -> Option<(Self, &[u8])> {
-        if self != Self::Variant {
-            return Some((self, bytes));
-        }
-        let (&[token, count], rest) = bytes.split_first_chunk()?;
-        let (properties, value) = rest.split_at_checked(count.into())?;
-        Some((described(token, properties)?, value))
     }
 
     /// Whether the value would come back unchanged. It must not be NULL.
@@ -165,29 +155,35 @@ impl SqlType {
         fn narrow<T: TryFrom<i128>>(value: i128) -> Result<T, Unfit> {
             value.try_into().map_err(|_| Unfit::Range)
         }
-        match (self, value) {
-            (Self::Bit | Self::TinyInt, Value::Exact(value)) => out.push(narrow(value)?),
-            (Self::SmallInt, Value::Exact(value)) => {
+        let Self {
+            sql_type,
+            collation,
+        } = self;
+        match (sql_type, value) {
+            (SqlType::Bit | SqlType::TinyInt, Value::Exact(value)) => out.push(narrow(value)?),
+            (SqlType::SmallInt, Value::Exact(value)) => {
                 out.extend(narrow::<i16>(value)?.to_le_bytes())
             }
-            (Self::Int | Self::SmallMoney, Value::Exact(value)) => {
+            (SqlType::Int | SqlType::SmallMoney, Value::Exact(value)) => {
                 out.extend(narrow::<i32>(value)?.to_le_bytes());
             }
-            (Self::BigInt, Value::Exact(value)) => out.extend(narrow::<i64>(value)?.to_le_bytes()),
-            (Self::Money, Value::Exact(value)) => {
+            (SqlType::BigInt, Value::Exact(value)) => {
+                out.extend(narrow::<i64>(value)?.to_le_bytes())
+            }
+            (SqlType::Money, Value::Exact(value)) => {
                 out.extend(narrow::<i64>(value)?.rotate_left(32).to_le_bytes());
             }
-            (Self::Decimal { precision, .. }, Value::Exact(value)) => {
+            (SqlType::Decimal { precision, .. }, Value::Exact(value)) => {
                 if value.unsigned_abs() >= 10_u128.pow(precision.into()) {
                     return Err(Unfit::Range);
                 }
                 out.push((value >= 0).into());
                 out.extend(value.unsigned_abs().to_le_bytes());
             }
-            (Self::Real, Value::Float(value)) if (value as f32).is_finite() => {
+            (SqlType::Real, Value::Float(value)) if (value as f32).is_finite() => {
                 out.extend((value as f32).to_le_bytes());
             }
-            (Self::Float, Value::Float(value)) if value.is_finite() => {
+            (SqlType::Float, Value::Float(value)) if value.is_finite() => {
                 out.extend(value.to_le_bytes());
             }
             (
@@ -200,20 +196,22 @@ impl SqlType {
                 self.write_moment(ticks, offset_minutes, out)
                     .ok_or(Unfit::Range)?;
             }
-            (Self::Guid, Value::Guid(bytes)) => out.extend(swap_guid(bytes)),
-            (Self::Binary(length), Value::Bytes(bytes)) => {
+            (SqlType::Guid, Value::Guid(bytes)) => out.extend(swap_guid(bytes)),
+            (SqlType::Binary(_) | SqlType::VarBinary(_), Value::Bytes(bytes)) => {
                 out.extend_from_slice(bytes);
-                length.admit(bytes.len())?;
+                admit(sql_type, bytes.len())?;
             }
-            (Self::Char(length, collation), Value::Text(text)) => {
+            (SqlType::Char(_) | SqlType::VarChar(_), Value::Text(text)) => {
                 let (bytes, _, is_lossy) = collation.encoding().unwrap_or(UTF_8).encode(text);
                 if is_lossy || collation.encoding().is_none() && !text.is_ascii() {
                     return Err(Unfit::CodePage);
                 }
                 out.extend_from_slice(&bytes);
-                length.admit(bytes.len())?;
+                admit(sql_type, bytes.len())?;
             }
-            (Self::NChar(length), Value::Text(text)) => length.admit(write_utf16(text, out))?,
+            (SqlType::NChar(_) | SqlType::NVarChar(_), Value::Text(text)) => {
+                admit(sql_type, write_utf16(text, out))?
+            }
             _ => return Err(Unfit::Range),
         }
         Ok(())
@@ -222,27 +220,27 @@ impl SqlType {
     #[inline]
     fn write_moment(self, ticks: i64, offset_minutes: i16, out: &mut Vec<u8>) -> Option<()> {
         let (days, time) = (ticks.div_euclid(DAY), ticks.rem_euclid(DAY));
-        if let Self::Time { scale } | Self::DateTime2 { scale } | Self::DateTimeOffset { scale } =
-            self
+        if let SqlType::Time(scale) | SqlType::DateTime2(scale) | SqlType::DateTimeOffset(scale) =
+            self.sql_type
         {
             let (unit, length) = resolution(scale);
             out.extend_from_slice(&(time / unit).to_le_bytes()[..length]);
         }
-        match self {
-            Self::Time { .. } => {}
-            Self::Date | Self::DateTime2 { .. } | Self::DateTimeOffset { .. } => {
+        match self.sql_type {
+            SqlType::Time(_) => {}
+            SqlType::Date | SqlType::DateTime2(_) | SqlType::DateTimeOffset(_) => {
                 (YEAR_1..YEAR_10000).contains(&days).then_some(())?;
                 out.extend_from_slice(&(days - YEAR_1).to_le_bytes()[..3]);
-                if matches!(self, Self::DateTimeOffset { .. }) {
+                if matches!(self.sql_type, SqlType::DateTimeOffset(_)) {
                     out.extend(offset_minutes.to_le_bytes());
                 }
             }
             // Microsoft's drivers drop the seconds, where T-SQL would round them.
-            Self::SmallDateTime => {
+            SqlType::SmallDateTime => {
                 out.extend(u16::try_from(days - YEAR_1900).ok()?.to_le_bytes());
                 out.extend(((time / MINUTE) as u16).to_le_bytes());
             }
-            Self::DateTime => {
+            SqlType::DateTime => {
                 let parts = (time * 300 + SECOND / 2) / SECOND;
                 let days = days + parts / THREE_HUNDREDTHS_IN_A_DAY;
                 (YEAR_1753..YEAR_10000).contains(&days).then_some(())?;
@@ -269,7 +267,7 @@ impl SqlType {
             Framing::Byte | Framing::TextPointer => (&[0], 1),
             Framing::Short => (&[0xFF; 2], 2),
             Framing::Long => (&[0; 4], 4),
-            Framing::Chunks => (&[0xFF; 8], 4),
+            Framing::Chunks | Framing::Document => (&[0xFF; 8], 4),
         };
         if matches!(value, Value::Null) {
             out.extend_from_slice(null);
@@ -297,19 +295,17 @@ impl Column {
         if matches!(value, Value::Null) && !self.is_nullable() {
             return Err(Unfit::Null);
         }
-        self.sql_type.write_framed(self.framing, value, row)
+        self.wire_type.write_framed(self.framing, value, row)
     }
 }
 
-impl Length {
-    #[inline]
-    fn admit(self, length: usize) -> Result<(), Unfit> {
-        let most = match self {
-            Self::Fixed(most) | Self::Varying(most) => most.into(),
-            Self::Max => (1 << 30) - 1,
-        };
-        (length <= most).then_some(()).ok_or(Unfit::Length)
-    }
+#[inline]
+fn admit(sql_type: SqlType, units: usize) -> Result<(), Unfit> {
+    let most = match length(sql_type) {
+        Some(Length::Of(most)) => most.into(),
+        _ => (1 << 30) - 1,
+    };
+    (units <= most).then_some(()).ok_or(Unfit::Length)
 }
 
 /// Returns the number of units.

@@ -3,9 +3,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use model::sql::SqlType;
 use testserver::{PASSWORD, SYSADMIN, TestServer};
 
-use crate::session::cells;
+use crate::session::{Parameter, Value, cells};
 use crate::{Connection, Error, Pool, Result, Session, Target, Until};
 
 const LONG_WAIT: &str = "WAITFOR DELAY '00:10:00'";
@@ -132,6 +133,64 @@ fn a_pool_is_bounded_and_replaces_only_what_a_failure_has_closed() {
         1
     );
     assert_eq!(server.logins(), 2);
+}
+
+#[test]
+fn a_parked_session_frees_its_locks_at_once_and_is_not_resumed_if_it_was_lost() {
+    let server = TestServer::start();
+    let (target, until) = (trusting(&server), Until::default());
+    let lock = "DECLARE @got int; EXEC @got = sp_getapplock 'x', 'Exclusive', 'Session', 60000; SELECT @got";
+    let mut session = Session::open(&target, &until).unwrap();
+    session.run(lock).unwrap();
+    let parked = session.park().unwrap();
+    assert!(!server.value("master", lock).starts_with('-'));
+
+    let mut session = parked.resume(&target, &until).unwrap();
+    session.run("SELECT 1").unwrap();
+    let parked = session.park().unwrap();
+    server.drop_connections();
+    assert!(parked.resume(&target, &until).is_none());
+
+    let mut session = Session::open(&target, &until).unwrap();
+    session.run("BEGIN TRANSACTION").unwrap();
+    assert!(session.park().is_none());
+}
+
+#[test]
+fn a_repeated_statement_is_prepared_for_each_set_of_types_and_again_after_a_reset() {
+    let server = TestServer::start();
+    let (target, until) = (trusting(&server), Until::default());
+    let calls = [SqlType::Int, SqlType::Int, SqlType::Int, SqlType::BigInt].map(|sql_type| {
+        [Parameter {
+            name: "@n",
+            sql_type,
+            value: Value::Exact(7),
+            is_output: false,
+        }]
+    });
+    let mut session = Session::open(&target, &until).unwrap();
+    for _ in 0..2 {
+        for (first, types) in [
+            (0, &[SqlType::Int][..]),
+            (0, &[SqlType::Int; 3]),
+            (3, &[SqlType::BigInt]),
+            (2, &[SqlType::Int, SqlType::BigInt]),
+        ] {
+            assert_eq!(
+                session.send_each("SELECT @n", &calls[first..]).unwrap(),
+                types.len()
+            );
+            for (place, sql_type) in types.iter().enumerate() {
+                let columns = session.next_result().unwrap().unwrap();
+                assert_eq!(
+                    (session.calls_ended(), columns[0].wire_type.sql_type),
+                    (place, *sql_type)
+                );
+            }
+            assert!(session.finish().unwrap().outputs.is_empty());
+        }
+        session = session.park().unwrap().resume(&target, &until).unwrap();
+    }
 }
 
 #[test]

@@ -221,7 +221,7 @@ fn every_type_survives_a_read_and_a_bulk_load() {
             for (row, cell) in rows.iter_mut().zip(mssql::session::cells(cells)) {
                 let mut scratch = String::new();
                 let value = cell.map_or(Some(Value::Null), |bytes| {
-                    column.sql_type.read(bytes, &mut scratch)
+                    column.wire_type.read(bytes, &mut scratch)
                 });
                 column
                     .write(value.expect(&column.name), row)

@@ -196,16 +196,16 @@ impl Comparing<'_> {
             cause: cause.to_owned(),
             code,
         };
-        let mut answers = Vec::with_capacity(batch.rows());
-        for row in 0..batch.rows() {
+        let rows: Vec<_> = (0..batch.rows()).collect();
+        for &row in &rows {
             let mut keys = dimension.question.parameters.iter();
             // No row of the dimension equals NULL, so the row would be added again on every run.
             if keys.any(|&(at, _)| batch.columns[at].is_null(row)) {
                 let cause = "it is NULL; send such rows elsewhere with a Conditional Split";
                 return Err(fail(row, "the business key", cause, codes::NO_MATCH));
             }
-            answers.push(self.query.ask(&batch.columns, row)?);
         }
+        let answers = self.query.ask(&batch.columns, &rows)?;
         let current = self.query.gather(&answers)?;
         let attributes = dimension.attributes.iter().zip(&current);
         let changes = attributes.map(|(attribute, current)| attribute.changes(batch, current));

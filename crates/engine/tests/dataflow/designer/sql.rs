@@ -69,6 +69,22 @@ impl Design {
         self.sql_with("db", sql, "", &[]);
     }
 
+    /// Puts the last task in a For Loop.
+    pub fn repeat_last_task(&mut self, condition: &str, step: &str) {
+        let body = self
+            .tasks
+            .pop()
+            .unwrap()
+            .replace(r"Package\Flow", r"Package\Loop\Flow");
+        let class = format!(
+            r#"STOCK:FORLOOP" DTS:EvalExpression="{condition}" DTS:AssignExpression="{step}"#
+        );
+        self.executable(
+            &class,
+            &format!("<DTS:Executables>{body}</DTS:Executables>"),
+        );
+    }
+
     /// Gives the output and the error output.
     pub fn read_with(
         &mut self,

@@ -124,17 +124,28 @@ impl Asking<'_> {
             .collect();
         let keys = encode(&keys)?;
         let mut memos = lock(&self.memos);
-        let mut answers = Vec::with_capacity(batch.rows());
+        let has_cache = self.plan.memory != [0, 0];
+        let mut answers = vec![None; batch.rows()];
+        // The rows to ask about, and for each row that waits for an answer, which of those is its own.
+        let (mut asked, mut waiting, mut places) = (Vec::new(), Vec::new(), HashMap::new());
         for (row, key) in keys.iter().map(|key| key.data()).enumerate() {
-            let answer = match memos.iter_mut().find_map(|memo| memo.recall(key)) {
-                Some(answer) => answer,
-                None => {
-                    let answer = self.query.ask(&batch.columns, row)?;
-                    memos[usize::from(answer.is_some())].keep(key, &answer);
-                    answer
-                }
+            if let Some(answer) = memos.iter_mut().find_map(|memo| memo.recall(key)) {
+                answers[row] = answer;
+                continue;
+            }
+            let place = match has_cache {
+                true => *places.entry(key).or_insert(asked.len()),
+                false => asked.len(),
             };
-            answers.push(answer);
+            asked.extend((place == asked.len()).then_some(row));
+            waiting.push((row, place));
+        }
+        let given = self.query.ask(&batch.columns, &asked)?;
+        for (&row, answer) in asked.iter().zip(&given) {
+            memos[usize::from(answer.is_some())].keep(keys.row(row).data(), answer);
+        }
+        for (row, place) in waiting {
+            answers[row].clone_from(&given[place]);
         }
         let found = self.query.gather(&answers)?;
         let copied = (self.copiers.iter()).map(|(at, conversion)| conversion.apply(&found[*at]));

@@ -192,13 +192,15 @@ impl Writing<'_> {
             let cells = columns.iter().zip(&markers).zip(&values);
             let parameters = cells.map(|((column, name), values)| Parameter {
                 name,
-                sql_type: column.sql_type,
+                sql_type: column.wire_type.sql_type,
                 value: values.at(row),
                 is_output: false,
             });
-            let outcome = self
-                .database
-                .change(|session| Ok(session.send(&insert, &parameters.collect::<Vec<_>>())?));
+            let outcome = self.database.change(|session| {
+                Ok(session
+                    .send_each(&insert, [parameters.collect::<Vec<_>>()])
+                    .map(drop)?)
+            });
             if !self.note(outcome.map(drop), row, rejects)? && !self.destination.spares_rows {
                 break;
             }

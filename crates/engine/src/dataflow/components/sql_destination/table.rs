@@ -6,8 +6,9 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, UInt8Array};
 use expression::{Cause, Conversion, DataType, Outcome};
+use model::sql::SqlType;
 use mssql::Session;
-use mssql::session::{Column, ROW, SqlType, Unfit};
+use mssql::session::{Column, ROW, Unfit};
 
 use super::SqlDestination;
 use super::kinds::Fast;
@@ -60,9 +61,9 @@ impl Table {
             if column.is_identity() && fast.is_some_and(|fast| !fast.keeps_identity) {
                 continue;
             }
-            let data_type = match column.sql_type {
+            let data_type = match column.wire_type.sql_type {
                 SqlType::Variant => DataType::WStr { length: 4000 },
-                other => sql::data_type_of(other),
+                _ => sql::data_type_of(column.wire_type),
             };
             let counts_true_as_one = destination.choices.is_ado_net
                 && own.data_type == DataType::Bool
