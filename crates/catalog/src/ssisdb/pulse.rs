@@ -20,11 +20,11 @@ const INTERVAL: Duration = Duration::from_millis(500);
 const RING: usize = 8;
 
 /// A standby takes over from a master whose pulse has stood still for this long.
-pub const SILENCE: Duration = Duration::from_secs(5);
+pub const SILENCE: Duration = Duration::from_secs(4);
 /// Two readings further apart than this could miss a whole round of the ring.
-pub const LONGEST_GAP: Duration = Duration::from_secs(2);
-/// After this long without a beat a master turns callers away, before any standby can take them.
-pub const DOUBT: Duration = Duration::from_secs(4);
+pub const LONGEST_GAP: Duration = Duration::from_secs(3);
+/// After this long without a beat a master stops saying that it is active, before a standby can.
+pub const DOUBT: Duration = Duration::from_secs(3);
 
 /// It stops when it is dropped.
 pub struct Pulse {

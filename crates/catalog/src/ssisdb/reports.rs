@@ -21,7 +21,7 @@ impl Reports for Ssisdb {
         self.read(|session| {
             let query = format!(
                 "SELECT TOP (@P2) * FROM {} WHERE id > @P3 AND id < @P4
-                     AND (@P5 = 0 OR threadID = @P5) AND (@P6 IS NULL OR CHARINDEX(@P6, message) > 0) AND {}
+                     AND (@P5 = 0 OR threadID = @P5) AND (DATALENGTH(@P6) = 0 OR CHARINDEX(@P6, message) > 0) AND {}
                  ORDER BY id {}",
                 executions::numbered_lines(session, execution)?,
                 level_condition(search.level),
@@ -33,7 +33,7 @@ impl Reports for Ssisdb {
                 search.after.unwrap_or(0),
                 search.before.unwrap_or(i64::MAX),
                 search.attempt.unwrap_or(0),
-                search.text.as_ref()
+                search.text.as_deref().unwrap_or_default()
             ];
             session.all(Batch::new(&query, arguments), executions::line)
         })

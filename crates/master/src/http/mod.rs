@@ -19,6 +19,7 @@ use axum::http::StatusCode;
 use axum::middleware::map_request_with_state;
 use axum::response::{IntoResponse, Response};
 use hyper::body::Body as _;
+use model::wire::PROBE_PATH;
 use operations::Operations;
 use tower::ServiceExt;
 
@@ -85,6 +86,10 @@ async fn only_while_active(
     State(writer): State<Writer>,
     request: Request,
 ) -> Result<Request, Refused> {
+    // A master that has no standby must go on serving, however slow SQL Server is.
+    if writer.has_catalog() && request.uri().path() != PROBE_PATH {
+        return Ok(request);
+    }
     require_active(&writer).map(|()| request)
 }
 

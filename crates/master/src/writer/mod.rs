@@ -88,8 +88,14 @@ impl Writer {
         Ok((writer, thread))
     }
 
+    /// It is the active master as far as it knows. Whatever it writes or acknowledges is checked.
+    pub fn has_catalog(&self) -> bool {
+        self.absence.borrow().is_none()
+    }
+
+    /// And no standby can have taken over from it for being silent.
     pub fn is_serving(&self) -> bool {
-        self.absence.borrow().is_none() && !self.catalog.is_in_doubt()
+        self.has_catalog() && !self.catalog.is_in_doubt()
     }
 
     /// Another master is active, as against SSISDB being out of reach.

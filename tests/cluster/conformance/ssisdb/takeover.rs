@@ -14,7 +14,7 @@ const ACTIVE: &str = "this master is active";
 const DEPOSED: &str = "this master is no longer the active one";
 const TAKES_OVER: &str = "has fallen silent";
 /// Longer than a standby waits for a silent master.
-const LONG_SILENCE: Duration = Duration::from_secs(8);
+const LONG_SILENCE: Duration = Duration::from_secs(7);
 
 /// The master is then left with nothing to write, because a transaction on the test server would
 /// lock all of SSISDB.
@@ -154,15 +154,16 @@ fn of_two_standbys_one_takes_over_and_the_other_succeeds_it_in_turn() {
 fn a_lone_master_that_thaws_goes_on() {
     let rig = Rig::ssisdb();
     let (_worker, id, puppet) = running(&rig, &rig.contact.address);
-    let connections = rig.master.stderr().matches(ACTIVE).count();
+    let tenures = rig.master.stderr().matches(ACTIVE).count();
 
     rig.master.signal(Signal::STOP);
     let frozen = Instant::now();
     wait_until("a long silence", || frozen.elapsed() > LONG_SILENCE);
     rig.master.signal(Signal::CONT);
 
+    rig.ok("maintenance");
     assert_runs_to_its_end(&rig, id, &puppet);
-    assert_eq!(rig.master.stderr().matches(ACTIVE).count(), connections);
+    assert_eq!(rig.master.stderr().matches(ACTIVE).count(), tenures);
 }
 
 #[test]
