@@ -1,6 +1,7 @@
 //! The logs that stay on the worker's host.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use model::Status;
@@ -36,6 +37,22 @@ fn tasks_root_folder_is_where_they_go() {
 
     assert_contains(&text(&cluster.site.path("kept")), "Information plain");
     assert!(!cluster.site.path("a/tasks").exists());
+}
+
+#[test]
+fn they_are_private_and_named_by_execution_even_after_their_folder_is_removed() {
+    let cluster = Cluster::new();
+    let worker = cluster.worker("a", &[]);
+    let tasks = worker.data.join("tasks");
+    fs::remove_dir(&tasks).unwrap();
+
+    let (id, puppet) = cluster.run_puppet("");
+    puppet.exit(0);
+
+    cluster.assert_ends(id, Status::Succeeded, &["succeeded on a"]);
+    let file = &files_in(&tasks)[0];
+    assert_contains(file.to_str().unwrap(), &format!("tasks/{id}-1-"));
+    assert_eq!(fs::metadata(file).unwrap().mode() & 0o077, 0);
 }
 
 #[test]

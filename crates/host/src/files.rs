@@ -1,3 +1,4 @@
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -36,6 +37,18 @@ pub fn canonical(path: &Path) -> Result<PathBuf, FileError> {
 /// Nothing is synced. Where a new folder must outlast a power cut, call [`sync_folder`] on its parent.
 pub fn create_private_folder(path: &Path) -> Result<(), FileError> {
     platform::create_private_folder(path).on_file("create the folder", path)
+}
+
+/// Creates a new file for this account alone, and its folder if that is missing.
+pub fn create_private_file(path: &Path) -> Result<File, FileError> {
+    let mut created = platform::create_private_file(path);
+    if let (Err(error), Some(folder)) = (&created, path.parent())
+        && error.kind() == io::ErrorKind::NotFound
+    {
+        create_private_folder(folder)?;
+        created = platform::create_private_file(path);
+    }
+    created.on_file("create", path)
 }
 
 /// Replaces the file with one for this account alone. A crash leaves the old content or the new, whole.

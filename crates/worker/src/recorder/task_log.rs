@@ -33,9 +33,12 @@ pub enum Level {
 
 pub struct TaskLog {
     folder: PathBuf,
+    attempt: AttemptId,
     levels: u32,
     segment: Duration,
     unwritten: String,
+    /// Of those lines, which arrived together.
+    time: String,
     files: u32,
     current: Option<(File, Instant)>,
 }
@@ -44,10 +47,12 @@ impl TaskLog {
     /// Nothing is created until there is a line to write.
     pub fn new(rules: &TaskLogRules, attempt: AttemptId) -> Self {
         Self {
-            folder: rules.root.join(attempt.to_string()),
+            folder: rules.root.clone(),
+            attempt,
             levels: rules.levels,
             segment: rules.segment,
             unwritten: String::new(),
+            time: String::new(),
             files: 0,
             current: None,
         }
@@ -55,9 +60,16 @@ impl TaskLog {
 
     pub fn write(&mut self, level: Level, text: &str) {
         if self.levels & level as u32 != 0 {
-            // Indented, so that a message cannot pass for an entry of its own.
-            let text = text.replace('\r', "").replace('\n', "\n\t");
-            let _ = writeln!(self.unwritten, "{:.3} {level:?} {text}", Timestamp::now());
+            if self.unwritten.is_empty() {
+                self.time = format!("{:.3}", Timestamp::now());
+            }
+            let _ = write!(self.unwritten, "{} {level:?} ", self.time);
+            for (index, line) in text.split('\n').enumerate() {
+                // Indented, so that a message cannot pass for an entry of its own.
+                self.unwritten.push_str(if index > 0 { "\n\t" } else { "" });
+                self.unwritten.extend(line.split('\r'));
+            }
+            self.unwritten.push('\n');
         }
     }
 
@@ -100,9 +112,8 @@ impl TaskLog {
     }
 
     fn next_file(&mut self) -> Result<File, FileError> {
-        host::create_private_folder(&self.folder)?;
         self.files += 1;
-        let path = self.folder.join(format!("task-{:04}.log", self.files));
-        File::create(&path).on_file("create", &path)
+        let name = format!("{}.{:04}.log", self.attempt, self.files);
+        host::create_private_file(&self.folder.join(name))
     }
 }
