@@ -220,7 +220,8 @@ async fn until_kill(mut leash: watch::Receiver<Leash>) -> Cause {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::io::Write;
 
