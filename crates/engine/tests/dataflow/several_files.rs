@@ -38,3 +38,11 @@ fn a_failure_names_its_own_file() {
         assert_mentions(&error, cause);
     }
 }
+
+#[test]
+fn a_wildcard_never_takes_a_half_written_file() {
+    let bench = Workbench::new("Id\n1\n");
+    bench.write(".in.partial", "Id\n2\n");
+    bench.succeed(&package(r"C:\Data\*in*"));
+    assert_eq!(bench.read("out"), "1\n");
+}
