@@ -5,7 +5,6 @@ use model::api::{LogLine, LogSearch, Queue, Run};
 use model::{ExecutionId, Status};
 
 use super::batch::{Batch, arguments};
-use super::journal::id_list;
 use super::row::Row;
 use super::{Ssisdb, executions};
 use crate::reports::level_condition;
@@ -70,20 +69,19 @@ impl Reports for Ssisdb {
 
     fn queues(&self) -> Result<Vec<(String, Queue)>, Error> {
         let query = "SELECT folder_name, COUNT(*) AS pending, MIN(COALESCE(start_time, created_time)) AS oldest_time
-                     FROM OPENJSON(@P1) WITH (id bigint) p JOIN catalog.executions ON execution_id = p.id
-                     WHERE status = 5 GROUP BY folder_name";
+                     FROM catalog.executions WHERE status = 5 AND execution_id >= @P1 GROUP BY folder_name";
         self.read(|session| {
             let pending = self.0.unsettled.with(session, &[Status::Pending])?;
-            session.all(
-                Batch::new(query, arguments![id_list(pending.into_iter())]),
-                |row| {
-                    let queue = Queue {
-                        pending: row.get::<u32>("pending")?.into(),
-                        oldest_time: row.get("oldest_time")?,
-                    };
-                    Ok((row.get("folder_name")?, queue))
-                },
-            )
+            let Some(oldest) = pending.into_iter().min() else {
+                return Ok(Vec::new());
+            };
+            session.all(Batch::new(query, arguments![oldest]), |row| {
+                let queue = Queue {
+                    pending: row.get::<u32>("pending")?.into(),
+                    oldest_time: row.get("oldest_time")?,
+                };
+                Ok((row.get("folder_name")?, queue))
+            })
         })
     }
 }

@@ -13,6 +13,13 @@ use super::journal::{COMMITTED, id_list};
 use super::session::Session;
 use crate::Error;
 
+/// A table `o` of the ids in the list `@P1`, each with its status, whatever locks there are. For a
+/// join a server may choose to read the whole history.
+pub const STATUSES: &str = "(
+    SELECT k.id AS operation_id,
+           (SELECT status FROM catalog.operations WITH (NOLOCK) WHERE operation_id = k.id) AS status
+    FROM OPENJSON(@P1) WITH (id bigint) k) o";
+
 #[derive(Default)]
 pub struct Unsettled(Mutex<Known>);
 
@@ -43,17 +50,16 @@ impl Unsettled {
             "DECLARE @minute datetimeoffset = DATEADD(MINUTE, -1, SYSDATETIMEOFFSET()),
                      @day datetimeoffset = DATEADD(DAY, -1, SYSDATETIMEOFFSET());
              SELECT TOP 1 operation_id AS through FROM catalog.operations WITH (NOLOCK)
-             WHERE operation_id > @P1 AND created_time < @minute ORDER BY operation_id DESC;
-             SELECT o.operation_id, o.status FROM OPENJSON(@P2) WITH (id bigint) k
-             JOIN catalog.operations o WITH (NOLOCK) ON o.operation_id = k.id
-             WHERE NOT EXISTS ({settled});
+             WHERE operation_id > @P2 AND created_time < @minute ORDER BY operation_id DESC;
+             SELECT o.operation_id, o.status FROM {STATUSES}
+             WHERE o.status IS NOT NULL AND ({settled}) IS NULL;
              SELECT o.operation_id, o.status FROM catalog.operations o WITH (NOLOCK)
-             WHERE o.operation_id > @P1 AND o.operation_type = 200
-                 AND NOT EXISTS ({settled} AND s.operation_id > @P1);"
+             WHERE o.operation_id > @P2 AND o.operation_type = 200
+                 AND NOT EXISTS ({settled} AND s.operation_id > @P2);"
         );
         let open = id_list(known.open.iter().copied());
         let (mut through, mut all) = (known.through, Vec::<(ExecutionId, Status)>::new());
-        for row in session.run(Batch::new(&query, arguments![through, open]))? {
+        for row in session.run(Batch::new(&query, arguments![open, through]))? {
             match row.has("through") {
                 true => through = row.get("through")?,
                 false => all.push((row.get("operation_id")?, row.get("status")?)),

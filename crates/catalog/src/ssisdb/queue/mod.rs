@@ -26,6 +26,7 @@ use super::journal::{Journal, id_list};
 use super::ledger::Ledger;
 use super::log::Appender;
 use super::session::Session;
+use super::unsettled::STATUSES;
 use super::work;
 use crate::{Change, Error, KnownWorker, News};
 use facts::Facts;
@@ -84,9 +85,9 @@ impl Queue {
                 .into_iter()
                 .map(|journal| (journal.execution, Held::new(journal))),
         );
-        let query = "SELECT e.execution_id FROM OPENJSON(@P1) WITH (id bigint) s
-                     JOIN catalog.executions e WITH (NOLOCK) ON e.execution_id = s.id
-                     WHERE e.status IN (2, 8) AND e.worker_agent_id IS NOT NULL";
+        let query = "SELECT s.id AS execution_id FROM OPENJSON(@P1) WITH (id bigint) s
+                     WHERE (SELECT worker_agent_id FROM catalog.executions WITH (NOLOCK)
+                            WHERE execution_id = s.id AND status IN (2, 8)) IS NOT NULL";
         let query = Batch::new(query, arguments![started]);
         let running = session.all(query, |row| row.get("execution_id"))?;
         if running
@@ -300,10 +301,10 @@ impl Queue {
         if !watched.is_empty() {
             // The table has no index on status, so it is asked by id. A row that someone has locked
             // must not hide the others, and each step reads its own again.
-            let query = "SELECT o.operation_id, o.status FROM OPENJSON(@P1) WITH (id bigint) h
-                         JOIN catalog.operations o WITH (NOLOCK) ON o.operation_id = h.id
-                         WHERE o.status NOT IN (2, 5)";
-            for row in session.run(Batch::new(query, arguments![id_list(watched.into_iter())]))? {
+            let query = format!(
+                "SELECT o.operation_id, o.status FROM {STATUSES} WHERE o.status NOT IN (2, 5)"
+            );
+            for row in session.run(Batch::new(&query, arguments![id_list(watched.into_iter())]))? {
                 let (execution, status) = (row.get("operation_id")?, row.get("status")?);
                 if self
                     .held
