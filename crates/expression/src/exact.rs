@@ -158,18 +158,28 @@ pub(crate) fn fill_exact(
     result: DataType,
     mut compute: impl FnMut(usize) -> Result<i128, Cause>,
 ) -> Outcome {
-    let (least, most) = range(result).into_inner();
+    let range = range(result);
+    narrowed(result, |wide_type| {
+        fill::<Decimal128Type>(operands, wide_type, |row| within(&range, compute(row)?))
+    })
+}
+
+#[inline(always)]
+pub(crate) fn within(range: &RangeInclusive<i128>, value: i128) -> Result<i128, Cause> {
+    let fits = *range.start() <= value && value <= *range.end();
+    fits.then_some(value).ok_or(Cause::Overflow)
+}
+
+/// Has a column made as decimals of the type that it is given, and makes integers of those.
+#[inline(always)]
+pub(crate) fn narrowed(result: DataType, fill_wide: impl FnOnce(DataType) -> Outcome) -> Outcome {
     let is_integer = result.family() == Family::Integer;
     let wide_type = if is_integer {
         DataType::Decimal { scale: 0 }
     } else {
         result
     };
-    let mut outcome = fill::<Decimal128Type>(operands, wide_type, |row| {
-        let value = compute(row)?;
-        let fits = least <= value && value <= most;
-        fits.then_some(value).ok_or(Cause::Overflow)
-    });
+    let mut outcome = fill_wide(wide_type);
     if is_integer {
         outcome.values = narrow(&outcome.values, result);
     }

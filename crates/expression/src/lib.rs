@@ -28,6 +28,8 @@ mod plan;
 mod rows;
 mod scalar;
 mod syntax;
+mod text_buffer;
+mod text_column;
 mod ticks;
 
 pub use check::{MAX_COLUMN_TEXT, MAX_TEXT};
@@ -41,3 +43,4 @@ pub use locale::Locale;
 pub use outcome::{Cause, Outcome, RowFailure};
 pub use scalar::Scalar;
 pub use syntax::{Expression, MAX_DEPTH, MAX_LENGTH, Name, parse, parse_assignment};
+pub use text_column::{INLINE_BYTES, SharedText, TextColumn};

@@ -4,9 +4,10 @@
 //! is computed only where no operand is NULL. A kernel gives [`Cause::Null`] for a result that is
 //! NULL without being a failure.
 
+use std::slice;
 use std::sync::Arc;
 
-use arrow_array::builder::{BinaryViewBuilder, StringViewBuilder};
+use arrow_array::builder::BinaryViewBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{BinaryViewType, ByteViewType, StringViewType};
 use arrow_array::{
@@ -16,7 +17,8 @@ use arrow_buffer::{
     ArrowNativeType, BooleanBuffer, BooleanBufferBuilder, NullBuffer, ScalarBuffer,
 };
 
-use crate::{Cause, DataType, Outcome, RowFailure};
+use crate::text_buffer::TextBuffer;
+use crate::{Cause, DataType, INLINE_BYTES, Outcome, RowFailure, TextColumn};
 
 /// The bits of a short value's view that are all clear if it is ASCII.
 pub(crate) const INLINE_HIGH_BITS: u128 = 0x8080_8080_8080_8080_8080_8080 << 32;
@@ -67,7 +69,7 @@ impl<'a, T: ByteViewType> Views<'a, T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, row: usize) -> &'a T::Native {
         self.array.value(row & self.mask)
     }
@@ -93,7 +95,7 @@ impl Texts<'_> {
 
 #[inline]
 pub(crate) fn is_inline(view: u128) -> bool {
-    view as u32 <= 12
+    view as u32 as usize <= INLINE_BYTES
 }
 
 /// Which rows have a value, and which have failed so far.
@@ -147,6 +149,15 @@ impl Rows {
         NullBuffer::union(nulls.as_ref(), Some(&valid.finish().into()))
     }
 
+    fn finish_numbers<T: ArrowPrimitiveType>(
+        mut self,
+        values: Vec<T::Native>,
+        result: DataType,
+    ) -> Outcome {
+        let array = PrimitiveArray::<T>::new(values.into(), self.final_nulls());
+        self.finish(array.with_data_type(result.arrow()))
+    }
+
     fn finish(mut self, values: impl Array + 'static) -> Outcome {
         self.failures.retain(|failure| failure.cause != Cause::Null);
         Outcome {
@@ -163,11 +174,38 @@ pub(crate) fn fill<T: ArrowPrimitiveType>(
     mut compute: impl FnMut(usize) -> Result<T::Native, Cause>,
 ) -> Outcome {
     let mut rows = Rows::of(operands);
-    let values: Vec<_> = (0..rows.count)
-        .map(|row| rows.attempt(row, || compute(row)).unwrap_or_default())
-        .collect();
-    let array = PrimitiveArray::<T>::new(values.into(), rows.final_nulls());
-    rows.finish(array.with_data_type(result.arrow()))
+    let mut values = vec![T::Native::default(); rows.count];
+    for (row, value) in values.iter_mut().enumerate() {
+        if let Some(computed) = rows.attempt(row, || compute(row)) {
+            *value = computed;
+        }
+    }
+    rows.finish_numbers::<T>(values, result)
+}
+
+/// For a kernel of one text, in which `usual` gives the result for the view of a common value, and
+/// `compute` that for any other. The two must agree. Apart, the loop is several times shorter.
+#[inline(always)]
+pub(crate) fn fill_usually<T: ArrowPrimitiveType>(
+    column: &ArrayRef,
+    result: DataType,
+    usual: impl Fn(usize, u128) -> Option<T::Native>,
+    compute: &mut dyn FnMut(usize) -> Result<T::Native, Cause>,
+) -> Outcome {
+    let mut rows = Rows::of(slice::from_ref(column));
+    let mut values = vec![T::Native::default(); rows.count];
+    let views = column.as_string_view().views().iter();
+    let mut others = Vec::new();
+    for (row, (value, &view)) in values.iter_mut().zip(views).enumerate() {
+        match usual(row, view) {
+            Some(found) => *value = found,
+            None => others.push(row),
+        }
+    }
+    for row in others {
+        values[row] = rows.attempt(row, || compute(row)).unwrap_or_default();
+    }
+    rows.finish_numbers::<T>(values, result)
 }
 
 #[inline]
@@ -189,29 +227,50 @@ pub(crate) fn fill_slices<'a>(
     operands: &[ArrayRef],
     mut compute: impl FnMut(usize) -> Result<&'a str, Cause>,
 ) -> Outcome {
-    let mut rows = Rows::of(operands);
-    let mut builder = StringViewBuilder::with_capacity(rows.count);
-    for row in 0..rows.count {
-        builder.append_option(rows.attempt(row, || compute(row)));
-    }
-    rows.finish(builder.finish())
+    fill_text(operands, |row, text| {
+        text.push_str(compute(row)?);
+        Ok(())
+    })
 }
 
-/// For new text. `compute` writes into an empty buffer, which all rows share.
+/// For new text.
 #[inline]
 pub(crate) fn fill_text(
     operands: &[ArrayRef],
-    mut compute: impl FnMut(usize, &mut String) -> Result<(), Cause>,
+    compute: impl FnMut(usize, &mut TextBuffer) -> Result<(), Cause>,
 ) -> Outcome {
+    fill_changed_text(operands, |_| {}, compute)
+}
+
+/// `change` is made to the ASCII letters of many rows at once, after they have been written.
+#[inline(never)]
+pub(crate) fn fill_changed_text(
+    operands: &[ArrayRef],
+    change: fn(&mut [u8]),
+    mut compute: impl FnMut(usize, &mut TextBuffer) -> Result<(), Cause>,
+) -> Outcome {
+    /// Keeps a buffer and its last value within what a view can point to.
+    const MOST_BUFFER_BYTES: usize = 16 << 20;
+    const USUAL_ROW_BYTES: usize = 24;
     let mut rows = Rows::of(operands);
-    let mut builder = StringViewBuilder::with_capacity(rows.count);
-    let mut text = String::new();
-    for row in 0..rows.count {
-        text.clear();
-        let written = rows.attempt(row, || compute(row, &mut text));
-        builder.append_option(written.map(|()| text.as_str()));
+    let mut column = TextColumn::with_capacity(rows.count);
+    let mut bounds = vec![0; rows.count + 1];
+    let mut row = 0;
+    while row < rows.count {
+        let (first, mut text) = (row, TextBuffer::with_capacity(rows.count * USUAL_ROW_BYTES));
+        bounds[first] = 0;
+        while row < rows.count && bounds[row] < MOST_BUFFER_BYTES {
+            if rows.attempt(row, || compute(row, &mut text)).is_none() {
+                text.truncate(0);
+            }
+            row += 1;
+            bounds[row] = text.end_row();
+        }
+        let values = bounds[first..=row].windows(2).map(|own| own[0]..own[1]);
+        column.extend(&text.finish(change), values);
     }
-    rows.finish(builder.finish())
+    let array = column.finish(rows.final_nulls());
+    rows.finish(array)
 }
 
 pub(crate) fn fill_bytes(

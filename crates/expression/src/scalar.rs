@@ -11,6 +11,7 @@ use crate::convert::{read_decimal, write_decimal};
 use crate::exact::{exacts, fill_exact};
 use crate::family::Family;
 use crate::float::floats;
+use crate::text_buffer::TextBuffer;
 use crate::{Cause, Conversion, ConversionError, DataType, Locale, Outcome, ticks};
 
 /// The most digits that a Decimal variable has.
@@ -97,9 +98,9 @@ impl Scalar {
         while !has_scale && scale > 0 && value % 10 == 0 {
             (value, scale) = (value / 10, scale - 1);
         }
-        let mut text = String::new();
-        write_decimal(value, scale, '.', "0", &mut text);
-        Ok(text)
+        let mut text = TextBuffer::default();
+        write_decimal(value, scale, b'.', true, &mut text);
+        Ok(text.as_str().to_owned())
     }
 
     fn converted(&self, to: DataType, locale: Locale) -> Result<Self, Cause> {

@@ -24,7 +24,11 @@ const YEAR_1: i64 = -719_162 * DAY;
 const YEAR_100: i64 = -683_003 * DAY;
 const YEAR_1601: i64 = -134_774 * DAY;
 const YEAR_10000: i64 = 2_932_897 * DAY;
-const EPOCH: Date = Date::constant(1970, 1, 1);
+/// The calendar's arithmetic counts from the first of March so many years before year 0. No number
+/// in it is then negative, and a leap day is the last of its year.
+const YEARS_BEFORE_ZERO: i64 = 82 * 400;
+const DAYS_IN_400_YEARS: u32 = 146_097;
+const DAYS_BEFORE_EPOCH: i64 = 82 * DAYS_IN_400_YEARS as i64 + 719_468;
 
 /// A date or time of any type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +102,7 @@ pub(crate) fn fill_moments(
     })
 }
 
-fn range(data_type: DataType) -> Range<i64> {
+pub(crate) fn range(data_type: DataType) -> Range<i64> {
     match data_type {
         DataType::Date => YEAR_100..YEAR_10000,
         DataType::FileTime => YEAR_1601..YEAR_10000,
@@ -108,7 +112,26 @@ fn range(data_type: DataType) -> Range<i64> {
 
 #[inline]
 pub(crate) fn from_date(date: Date) -> i64 {
-    date.duration_since(EPOCH).as_secs() * SECOND
+    from_valid_parts(date.year().into(), date.month() as u32, date.day().into())
+}
+
+/// If there is such a day in a year of four digits.
+#[inline(always)]
+pub(crate) fn from_parts(year: i64, month: i64, day: i64) -> Option<i64> {
+    const USUAL_DAYS: [i64; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+    let days = *USUAL_DAYS.get(usize::try_from(month).ok()?)?;
+    let is_leap_day = || (month, day) == (2, 29) && Date::new(year as i16, 2, 29).is_ok();
+    let exists = (0..10_000).contains(&year) && ((1..=days).contains(&day) || is_leap_day());
+    exists.then_some(from_valid_parts(year, month as u32, day))
+}
+
+#[inline(always)]
+fn from_valid_parts(year: i64, month: u32, day: i64) -> i64 {
+    let is_early = u32::from(month <= 2);
+    let year = (year + YEARS_BEFORE_ZERO) as u32 - is_early;
+    let month = month + 12 * is_early;
+    let days = 1461 * year / 4 - year / 100 + year / 400 + (979 * month - 2919) / 32;
+    (i64::from(days) + day - 1 - DAYS_BEFORE_EPOCH) * DAY
 }
 
 pub(crate) fn from_date_time(date_time: DateTime) -> i64 {
@@ -116,10 +139,19 @@ pub(crate) fn from_date_time(date_time: DateTime) -> i64 {
     from_date(date_time.date()) + (time.as_nanos() / 100) as i64
 }
 
-#[inline]
+/// By Neri and Schneider's method, which is several times faster than adding days to a date.
+#[inline(always)]
 pub(crate) fn date(ticks: i64) -> Result<Date, Cause> {
-    let days = SignedDuration::from_hours(ticks.div_euclid(DAY) * 24);
-    EPOCH.checked_add(days).map_err(|_| Cause::Overflow)
+    let quarters = 4 * (ticks.div_euclid(DAY) + DAYS_BEFORE_EPOCH) as u32 + 3;
+    let in_century = (quarters % DAYS_IN_400_YEARS) | 3;
+    let day_of_year = in_century % 1461 / 4;
+    let is_early = u32::from(day_of_year >= 306);
+    let year = quarters / DAYS_IN_400_YEARS * 100 + in_century / 1461 + is_early;
+    let month_and_day = 2141 * day_of_year + 197_913;
+    let month = (month_and_day >> 16) - 12 * is_early;
+    let day = (month_and_day & 0xFFFF) / 2141 + 1;
+    let year = (i64::from(year) - YEARS_BEFORE_ZERO) as i16;
+    Date::new(year, month as i8, day as i8).map_err(|_| Cause::Overflow)
 }
 
 pub(crate) fn date_time(ticks: i64) -> Result<DateTime, Cause> {
@@ -130,6 +162,27 @@ pub(crate) fn date_time(ticks: i64) -> Result<DateTime, Cause> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_calendar_agrees_with_the_library() {
+        let epoch = Date::constant(1970, 1, 1);
+        for days in (-719_600..2_932_897).step_by(13).chain(-800..12_000) {
+            let day = epoch + SignedDuration::from_hours(24 * days);
+            assert_eq!((date(days * DAY), from_date(day)), (Ok(day), days * DAY));
+        }
+        for (year, month) in [0, 1900, 2000, 2023, 2024]
+            .into_iter()
+            .flat_map(|year| (0..14).map(move |month| (year, month)))
+        {
+            for day in 0..33 {
+                let expected = Date::new(year, month, day).ok().map(from_date);
+                assert_eq!(from_parts(year.into(), month.into(), day.into()), expected);
+            }
+        }
+        for ticks in [i64::MIN, YEAR_10000, i64::MAX] {
+            assert_eq!(date(ticks), Err(Cause::Overflow));
+        }
+    }
 
     #[test]
     fn the_named_days_are_the_days_that_they_name() {

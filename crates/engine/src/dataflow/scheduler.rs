@@ -64,11 +64,18 @@ pub fn run(
         turn_taken: Condvar::new(),
     };
     if (0..=PIECES_ALONE).all(|_| scheduler.run_piece(1)) {
+        keep_freed_memory();
         let threads = host::cores();
         scheduler.run_on(threads.min(MOST_THREADS), between_pieces);
     }
     let failure = lock(&scheduler.turns).failure.take();
     failure.map_or(Ok(()), Err)
+}
+
+/// glibc gives freed memory back to the system, and the next piece would fault it all in again.
+/// It keeps twice the largest block that it has seen freed (see `M_MMAP_THRESHOLD` in mallopt(3)).
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
 }
 
 impl<'a> Scheduler<'a, '_> {

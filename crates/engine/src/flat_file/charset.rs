@@ -75,6 +75,14 @@ impl Charset {
         }
     }
 
+    #[inline]
+    pub(super) fn width_of(self, text: &str) -> usize {
+        match self.encoding == UTF_8 || text.is_ascii() {
+            true => text.len(),
+            false => text.chars().map(|character| self.width(character)).sum(),
+        }
+    }
+
     pub(super) fn is_double_byte(self) -> bool {
         !self.encoding.is_single_byte() && self.encoding != UTF_8 && self.encoding != UTF_16LE
     }
@@ -95,10 +103,18 @@ impl Charset {
         }
         let (text, _) = UTF_8.decode_without_bom_handling(&text);
         if self.encoding == UTF_16LE {
-            return Ok(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+            let mut units = vec![0; text.len()];
+            let count = encoding_rs::mem::convert_str_to_utf16(&text, &mut units);
+            let pairs: Vec<_> = units[..count].iter().map(|it| it.to_le_bytes()).collect();
+            return Ok(pairs.into_flattened());
         }
         if let Some(table) = self.table {
-            return text.chars().map(|own| table.byte(own).ok_or(own)).collect();
+            let mut bytes = Vec::with_capacity(text.len());
+            for (ascii, other) in ascii_runs(&text) {
+                bytes.extend_from_slice(ascii.as_bytes());
+                bytes.extend(other.map(|own| table.byte(own).ok_or(own)).transpose()?);
+            }
+            return Ok(bytes);
         }
         let mut encoder = self.encoding.new_encoder();
         let room = encoder.max_buffer_length_from_utf8_without_replacement(text.len());
@@ -155,9 +171,11 @@ impl Decoding {
         let table = self.declared.table;
         if let Some(table) = table.filter(|_| self.decoder.encoding() == X_USER_DEFINED) {
             // A stand-in is U+F700 plus its byte.
-            for stand_in in text.split_off(start).chars() {
-                let character = table.character(stand_in as u8);
-                text.push(character.ok_or(Problem::Undecodable("ASCII"))?);
+            for (ascii, stand_in) in ascii_runs(&text.split_off(start)) {
+                text.push_str(ascii);
+                let character = stand_in.map(|own| table.character(own as u8));
+                let character = character.map(|own| own.ok_or(Problem::Undecodable("ASCII")));
+                text.extend(character.transpose()?);
             }
         }
         Ok(())
@@ -184,4 +202,15 @@ impl Decoding {
         self.unfinished = rest;
         (valid > 0).then_some(ascii)
     }
+}
+
+/// Each run of ASCII, with the character that ends it.
+fn ascii_runs(mut text: &str) -> impl Iterator<Item = (&str, Option<char>)> {
+    std::iter::from_fn(move || {
+        let (ascii, rest) = text.split_at(Encoding::ascii_valid_up_to(text.as_bytes()));
+        let mut rest = rest.chars();
+        let other = rest.next();
+        text = rest.as_str();
+        (!ascii.is_empty() || other.is_some()).then_some((ascii, other))
+    })
 }

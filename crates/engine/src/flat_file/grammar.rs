@@ -1,3 +1,4 @@
+use super::regular::RegularGrammar;
 use super::{Charset, End, Layout};
 
 /// A [`Layout`] in the form that the scanner wants.
@@ -18,6 +19,7 @@ pub(super) struct Grammar {
     pub blanks: Option<&'static [u8]>,
     /// The length of a row that has only its delimiters, where columns have them.
     pub bare_length: Option<usize>,
+    pub regular: Option<RegularGrammar>,
 }
 
 pub(super) struct Field {
@@ -72,6 +74,7 @@ impl Grammar {
             }
             grammar.bare_length = None;
         }
+        grammar.regular = RegularGrammar::of(&grammar);
         grammar
     }
 
@@ -109,6 +112,7 @@ impl Grammar {
             lookahead: tokens.map(Token::len).max().unwrap_or(0) + 2,
             blanks: blanks(&fields, row_end.as_ref()),
             bare_length: bare_length(&fields),
+            regular: None,
             fields,
             qualifier,
             escape: Token::default(),

@@ -6,7 +6,6 @@ use std::collections::HashMap;
 
 use super::layout::ROW_DELIMITER_COLUMN;
 use super::problem::Problem;
-use super::scanner::Span;
 use super::{Block, Column, End};
 
 /// How far down the names are looked for when the first row lacks them.
@@ -21,25 +20,25 @@ pub(super) struct Header {
 impl Header {
     /// From the block's only row. An empty header would be mistaken for any empty row.
     pub fn of(block: &Block) -> Option<Self> {
-        let (first, others) = block.spans.split_first()?;
-        let text = |span: &Span| span.of(&block.text).to_owned();
-        let has_names = block.spans.iter().any(|span| span.end > span.start);
-        has_names.then(|| Self {
-            first: text(first),
-            others: others.iter().map(text).collect(),
-        })
+        let text = |column| block.span(0, column).of(&block.text).to_owned();
+        let header = Self {
+            first: text(0),
+            others: (1..block.layout.columns.len()).map(text).collect(),
+        };
+        let has_names = !header.first.is_empty() || header.others.iter().any(|it| !it.is_empty());
+        has_names.then_some(header)
     }
 
     /// The number of the first row that is this header again. Most rows cost a comparison of lengths.
     pub fn find_repeat(&self, block: &Block) -> Option<u64> {
-        let mut rows = block.spans.chunks_exact(1 + self.others.len());
-        let row = rows.position(|spans| {
-            let mut others = spans[1..].iter().zip(&self.others);
-            others.all(|(span, name)| {
-                block.text.as_bytes()[span.start as usize..span.end as usize] == *name.as_bytes()
-            }) && self.is_first(spans[0].of(&block.text), block.layout.qualifier.as_deref())
+        let (text, qualifier) = (&*block.text, block.layout.qualifier.as_deref());
+        let row = (0..block.rows()).find(|&row| {
+            let mut others = self.others.iter().zip(1..);
+            others.all(|(name, column)| {
+                text.as_bytes()[block.span(row, column).range()] == *name.as_bytes()
+            }) && self.is_first(block.span(row, 0).of(text), qualifier)
         })?;
-        Some(block.rows[row].number)
+        Some(block.row_number(row))
     }
 
     /// A joined file brings its byte-order mark, which hides a qualifier from the scanner.
@@ -109,13 +108,13 @@ pub(super) fn find_names(block: &Block) -> Option<u64> {
         let mut columns = columns.clone();
         columns.all(|(at, column)| same_name(&block.field(row, at), &column.name))
     })?;
-    Some(block.rows[row].number)
+    Some(block.row_number(row))
 }
 
 fn has_surplus(block: &Block, found: &str, before_last: &Column, last: &Column) -> bool {
     let qualifier = block.layout.qualifier_of(last);
     let qualified = qualifier.is_some_and(|qualifier| {
-        let start = block.spans[block.layout.columns.len() - 1].start as usize;
+        let start = block.span(0, block.layout.columns.len() - 1).start as usize;
         block.text[..start].ends_with(qualifier)
     });
     let delimiter = before_last.delimiter().unwrap_or_default();

@@ -1,21 +1,34 @@
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
 /// Finds the bytes at which a delimiter, a qualifier or a line end could start.
 ///
 /// Fields are too short for a search that starts afresh at each, so this compares 64 bytes at a
-/// time, in loops that the compiler vectorises, and keeps the result as a bit mask.
+/// time and keeps the result as a bit mask.
 pub(super) struct Marks<'a> {
     text: &'a [u8],
     needles: &'a [u8],
+    level: Level,
     window: usize,
     mask: u64,
 }
 
-const WINDOW: usize = 64;
+pub(super) const WINDOW: usize = 64;
+
+/// The first 64 bytes of a text, or all of a shorter one.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch<S: Simd> {
+    bytes: u8x64<S>,
+    /// A bit for each byte that the text has.
+    pub present: u64,
+}
 
 impl<'a> Marks<'a> {
     pub fn new(text: &'a [u8], needles: &'a [u8]) -> Self {
         Self {
             text,
             needles,
+            level: Level::new(),
             window: usize::MAX,
             mask: 0,
         }
@@ -38,16 +51,38 @@ impl<'a> Marks<'a> {
     }
 
     fn load(&mut self, window: usize) {
-        let rest = &self.text[window * WINDOW..];
+        let (rest, needles) = (&self.text[window * WINDOW..], self.needles);
         self.window = window;
-        self.mask = match rest.first_chunk() {
-            Some(bytes) => mask_of(bytes, self.needles),
+        self.mask = dispatch!(self.level, simd => Stretch::new(simd, rest).any_of(needles));
+    }
+}
+
+impl<S: Simd> Stretch<S> {
+    #[inline(always)]
+    pub fn new(simd: S, text: &[u8]) -> Self {
+        let (bytes, present) = match text.first_chunk::<WINDOW>() {
+            Some(bytes) => (u8x64::from_slice(simd, bytes), u64::MAX),
             None => {
-                let mut padded = [0; WINDOW];
-                padded[..rest.len()].copy_from_slice(rest);
-                mask_of(&padded, self.needles) & ((1 << rest.len()) - 1)
+                let bytes = u8x64::from_slice(simd, &padded(text));
+                (bytes, (1 << text.len()) - 1)
             }
         };
+        Self { bytes, present }
+    }
+
+    /// A bit for each byte that is this one.
+    #[inline(always)]
+    pub fn places_of(self, byte: u8) -> u64 {
+        self.bytes.simd_eq(byte).to_bitmask() & self.present
+    }
+
+    #[inline(always)]
+    fn any_of(self, needles: &[u8]) -> u64 {
+        let mut places = 0;
+        for &needle in needles {
+            places |= self.places_of(needle);
+        }
+        places
     }
 }
 
@@ -61,17 +96,9 @@ pub(super) fn after_token(text: &str, token: &str) -> Option<usize> {
     Some(start? + token.len())
 }
 
-fn mask_of(bytes: &[u8; WINDOW], needles: &[u8]) -> u64 {
-    /// Multiplying by this gathers the low bits of eight bytes in the top byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    let mut hits = [0u8; WINDOW];
-    for needle in needles {
-        for (hit, byte) in hits.iter_mut().zip(bytes) {
-            *hit |= u8::from(byte == needle);
-        }
-    }
-    let groups = hits.as_chunks::<8>().0.iter().enumerate();
-    groups.fold(0, |mask, (index, group)| {
-        mask | (u64::from_le_bytes(*group).wrapping_mul(GATHER) >> 56) << (8 * index)
-    })
+#[cold]
+fn padded(text: &[u8]) -> [u8; WINDOW] {
+    let mut padded = [0; WINDOW];
+    padded[..text.len()].copy_from_slice(text);
+    padded
 }

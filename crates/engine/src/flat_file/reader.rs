@@ -1,7 +1,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use super::block::Row;
+use super::block::{Fields, Row};
 use super::grammar::Grammar;
 use super::header::{self, Header};
 use super::layout::MAX_ROW_BYTES;
@@ -12,6 +12,9 @@ use super::{Block, Layout, ReadError};
 
 /// Small enough that a piece and its columns stay in a core's cache.
 const PIECE_BYTES: usize = 256 << 10;
+/// Wide rows get larger pieces, since each column of a batch has a cost however short it is.
+const PIECE_BYTES_FOR_EACH_COLUMN: usize = 2 << 10;
+const MOST_PIECE_BYTES: usize = 1 << 20;
 /// Bounds a block of rows that lack most of their columns.
 const MOST_FIELDS: usize = 128 << 10;
 
@@ -32,7 +35,8 @@ pub struct Reader<R> {
 impl<R: Read> Reader<R> {
     /// Reads past the headers and the rows to skip. The layout must have passed its check.
     pub fn open(input: R, layout: Arc<Layout>) -> Result<Self, ReadError> {
-        Self::open_in_pieces(input, layout, PIECE_BYTES)
+        let wanted = layout.columns.len() * PIECE_BYTES_FOR_EACH_COLUMN;
+        Self::open_in_pieces(input, layout, wanted.clamp(PIECE_BYTES, MOST_PIECE_BYTES))
     }
 
     /// At most `most_rows` rows, and at least one.
@@ -56,6 +60,16 @@ impl<R: Read> Reader<R> {
     /// Whether the file ended before the row of column names that it should have.
     pub fn lacks_header(&self) -> bool {
         self.lacks_header
+    }
+
+    /// For a comparison with the general scanner.
+    #[cfg(test)]
+    pub(super) fn without_regular_rows(mut self) -> Self {
+        self.grammar = Arc::new(Grammar {
+            regular: None,
+            ..Grammar::of_rows(&self.layout)
+        });
+        self
     }
 
     pub(super) fn open_in_pieces(
@@ -129,7 +143,15 @@ impl<R: Read> Reader<R> {
     fn read(&mut self, grammar: &Grammar, most_rows: usize) -> Result<Option<Block>, ReadError> {
         let most_rows = most_rows.min(MOST_FIELDS / grammar.fields.len()).max(1);
         loop {
-            let block = self.scan(grammar, most_rows)?;
+            let fields = match self.scan_regular(grammar, most_rows) {
+                Some(fields) => fields,
+                None => self.scan(grammar, most_rows)?,
+            };
+            let block = Block {
+                layout: self.layout.clone(),
+                text: self.window.text.clone(),
+                fields,
+            };
             if block.rows() > 0 {
                 return Ok(Some(block));
             }
@@ -140,16 +162,29 @@ impl<R: Read> Reader<R> {
         }
     }
 
+    /// As `scan`, if the rows are regular and nothing before them bears on their meaning.
+    fn scan_regular(&mut self, grammar: &Grammar, most_rows: usize) -> Option<Fields> {
+        let (text, start) = (self.window.text.as_bytes(), self.window.position);
+        let is_settled = !self.at_first_row && self.bare_rows == 0;
+        let regular = grammar.regular.as_ref().filter(|_| is_settled)?;
+        let rows = regular.scan(text, start, self.line_end?, most_rows)?;
+        let first = self.rows_passed + 1;
+        self.window.position = rows.end();
+        self.rows_passed += rows.count() as u64;
+        Some(Fields::Regular(first, rows))
+    }
+
     /// Takes the whole rows that the window holds.
-    fn scan(&mut self, grammar: &Grammar, most_rows: usize) -> Result<Block, ReadError> {
+    fn scan(&mut self, grammar: &Grammar, most_rows: usize) -> Result<Fields, ReadError> {
         let text = self.window.text.clone();
         let mut scanner = Scanner::new(grammar, &text, self.window.complete, self.line_end);
         let content_end = scanner.content_end();
         let columns = grammar.fields.len();
-        let has_stray_quotes =
-            self.layout.qualifier.is_none() && self.layout.dialect.is_none() && text.contains('"');
-        let unread = text.len() - self.window.position;
-        let mut spans = Vec::with_capacity((most_rows * columns).min(unread / 4));
+        let unread = &text.as_bytes()[self.window.position..];
+        let has_stray_quotes = self.layout.qualifier.is_none()
+            && self.layout.dialect.is_none()
+            && memchr::memchr(b'"', unread).is_some();
+        let mut spans = Vec::with_capacity((most_rows * columns).min(unread.len() / 4));
         let mut rows = Vec::with_capacity(spans.capacity() / columns);
         while rows.len() < most_rows && self.window.position < content_end {
             let start = self.window.position;
@@ -193,12 +228,7 @@ impl<R: Read> Reader<R> {
         if rows.is_empty() && text.len() - self.window.position > MAX_ROW_BYTES {
             return Err(self.error(self.rows_passed + 1, 0, Problem::TooLong));
         }
-        Ok(Block {
-            layout: self.layout.clone(),
-            text: text.clone(),
-            rows,
-            spans,
-        })
+        Ok(Fields::Scanned(rows, spans))
     }
 
     fn pass_row(&mut self, next: usize) {

@@ -1,4 +1,7 @@
-use memchr::{memchr2, memmem};
+use std::ops::Range;
+
+use encoding_rs::Encoding;
+use memchr::{memchr2, memchr3, memmem};
 
 use super::grammar::{END_OF_FILE_MARK, Field, Grammar};
 use super::marks::Marks;
@@ -12,6 +15,8 @@ pub(super) struct Scanner<'a> {
     /// Whether the file ends where the text does.
     complete: bool,
     marks: Marks<'a>,
+    /// Text that is known to be ASCII, in which no line or row ends.
+    simple: Range<usize>,
     /// How the file's first row ended. A lone CR or LF of another kind may be part of a value.
     pub line_end: Option<LineEnd>,
 }
@@ -69,6 +74,7 @@ impl<'a> Scanner<'a> {
             bytes: text.as_bytes(),
             complete,
             marks: Marks::new(text.as_bytes(), &grammar.needles),
+            simple: 0..0,
             line_end,
         }
     }
@@ -204,7 +210,34 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn fixed(&self, field: &Field, start: usize, width: usize) -> Result<(Span, After), Stop> {
+    #[inline(always)]
+    fn fixed(&mut self, field: &Field, start: usize, width: usize) -> Result<(Span, After), Stop> {
+        if !self.simple.contains(&start) {
+            self.simple = start..start + self.simple_length(start, width);
+        }
+        let end = start + width;
+        if end <= self.simple.end {
+            return Ok((Span::new(start, end), After::Field(end)));
+        }
+        self.fixed_by_characters(field, start, width)
+    }
+
+    fn simple_length(&self, start: usize, width: usize) -> usize {
+        /// Keeps the work for a block of a few rows small.
+        const MOST_BEYOND_FIELD: usize = 1024;
+        let rest = &self.bytes[start..self.bytes.len().min(start + width + MOST_BEYOND_FIELD)];
+        let row_end = self.grammar.row_end.as_ref();
+        let row_end = row_end.and_then(|end| end.text.bytes().first());
+        let end = memchr3(b'\r', b'\n', *row_end.unwrap_or(&b'\n'), rest);
+        Encoding::ascii_valid_up_to(&rest[..end.unwrap_or(rest.len())])
+    }
+
+    fn fixed_by_characters(
+        &self,
+        field: &Field,
+        start: usize,
+        width: usize,
+    ) -> Result<(Span, After), Stop> {
         let mut used = 0;
         let mut at = start;
         for character in self.text[start..].chars() {
@@ -330,7 +363,12 @@ impl<'a> Scanner<'a> {
 impl Span {
     #[inline(always)]
     pub fn of(self, text: &str) -> &str {
-        &text[self.start as usize..self.end as usize]
+        &text[self.range()]
+    }
+
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
     }
 
     /// The reader never holds as much as 4 GiB.

@@ -1,5 +1,6 @@
 use std::io::Read;
-use std::sync::Arc;
+
+use expression::SharedText;
 
 use super::charset::Decoding;
 use super::layout::MAX_ROW_BYTES;
@@ -12,7 +13,7 @@ pub(super) struct Window<R> {
     piece_bytes: usize,
     bytes: Vec<u8>,
     decoding: Decoding,
-    pub text: Arc<String>,
+    pub text: SharedText,
     pub position: usize,
     pub complete: bool,
     /// Why decoding stopped. The text then ends with a stand-in for the bad bytes, so that the
@@ -27,7 +28,7 @@ impl<R: Read> Window<R> {
             piece_bytes,
             bytes: Vec::new(),
             decoding: Decoding::new(layout.charset),
-            text: Arc::default(),
+            text: SharedText::default(),
             position: 0,
             complete: false,
             fault: None,
@@ -50,7 +51,7 @@ impl<R: Read> Window<R> {
             text.push(char::REPLACEMENT_CHARACTER);
             (self.fault, self.complete) = (Some(fault), true);
         }
-        (self.text, self.position) = (Arc::new(text), 0);
+        (self.text, self.position) = (text.into(), 0);
         Ok(())
     }
 }

@@ -1,9 +1,12 @@
+use std::cell::LazyCell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::StringViewArray;
 use encoding_rs::Encoding;
+use fearless_simd::{Level, Simd, dispatch};
 
-use super::field::FieldFormat;
+use super::field::{FieldFormat, FieldWriter, Output, SHORT_FIELD};
 use super::layout::ROW_DELIMITER_COLUMN;
 use super::{Charset, Column, End, Layout};
 
@@ -47,13 +50,13 @@ impl Writer {
         let mark = layout.charset.byte_order_mark();
         let mark_length = Encoding::for_bom(existing_end).map_or(0, |(_, length)| length);
         let has_rows = existing_end.len() > mark_length;
-        let mut text = Vec::new();
+        let mut text = Output::default();
         if has_rows && self.lacks_line_end(existing_end) {
-            text.extend(layout.row_delimiter().unwrap_or_default().bytes());
+            text.push(layout.row_delimiter().unwrap_or_default());
         }
-        text.extend(header.bytes());
+        text.push(header);
         if !header.is_empty() && !header.ends_with(['\r', '\n']) {
-            text.extend(layout.header_row_delimiter.bytes());
+            text.push(&layout.header_row_delimiter);
         }
         if layout.names_in_first_row && !has_rows {
             for (column, format) in layout.columns.iter().zip(self.formats()) {
@@ -61,7 +64,7 @@ impl Writer {
             }
         }
         let mark = if existing_end.is_empty() { mark } else { &[] };
-        Ok([mark, &self.encode(text)?].concat())
+        Ok([mark, &self.encode(text.finish())?].concat())
     }
 
     /// `columns` has an entry for each column of the layout. NULL, or no column, is written empty.
@@ -70,25 +73,26 @@ impl Writer {
         columns: &[Option<&StringViewArray>],
         rows: usize,
     ) -> Result<Vec<u8>, BadField> {
-        let fields: Vec<_> = self.formats().zip(columns.iter().copied()).collect();
-        let size = fields.iter().map(|(format, values)| {
-            rows * (format.overhead() + 1) + values.map_or(0, StringViewArray::total_bytes_len)
-        });
-        let mut text = Vec::with_capacity(size.sum());
-        each_field(rows, fields.len(), |row, column| {
-            let (format, values) = &fields[column];
-            format.push_row(*values, row, &mut text)
-        })?;
-        self.encode(text).or_else(|cause| {
-            // Encoding field by field is slow, so it is done only to find the place.
-            each_field(rows, fields.len(), |row, column| {
-                let ((format, values), mut text) = (&fields[column], Vec::new());
-                format.push_row(*values, row, &mut text)?;
-                self.encode(text).map(drop)
-            })?;
-            let (row, column) = (0, 0);
-            Err(BadField { row, column, cause })
-        })
+        let unmapped = LazyCell::new(|| StringViewArray::new_null(rows));
+        let fields = self
+            .formats()
+            .zip(columns)
+            .map(|(format, values)| FieldWriter::new(format, values.unwrap_or_else(|| &unmapped)));
+        let fields: Vec<_> = fields.collect();
+        let size = fields.iter().map(FieldWriter::size).sum();
+        self.encode(text_of(&fields, 0..rows, size)?)
+            .or_else(|cause| {
+                // Encoding field by field is slow, so it is done only to find the place.
+                for row in 0..rows {
+                    for column in 0..fields.len() {
+                        let encoded =
+                            self.encode(text_of(&fields[column..=column], row..row + 1, 0)?);
+                        encoded.map_err(|cause| BadField { row, column, cause })?;
+                    }
+                }
+                let (row, column) = (0, 0);
+                Err(BadField { row, column, cause })
+            })
     }
 
     fn formats(&self) -> impl Iterator<Item = FieldFormat<'_>> {
@@ -131,16 +135,23 @@ impl Writer {
     }
 }
 
-#[inline(always)]
-fn each_field(
-    rows: usize,
-    columns: usize,
-    mut visit: impl FnMut(usize, usize) -> Result<(), Unwritable>,
-) -> Result<(), BadField> {
-    for row in 0..rows {
-        for column in 0..columns {
-            visit(row, column).map_err(|cause| BadField { row, column, cause })?;
+/// `size` is an estimate.
+fn text_of(fields: &[FieldWriter], rows: Range<usize>, size: usize) -> Result<Vec<u8>, BadField> {
+    #[inline(always)]
+    fn with<S: Simd>(
+        simd: S,
+        fields: &[FieldWriter],
+        rows: Range<usize>,
+        size: usize,
+    ) -> Result<Vec<u8>, BadField> {
+        let mut text = Output::with_room(size + SHORT_FIELD);
+        for row in rows {
+            for (column, field) in fields.iter().enumerate() {
+                let pushed = field.push_row(simd, row, &mut text);
+                pushed.map_err(|cause| BadField { row, column, cause })?;
+            }
         }
+        Ok(text.finish())
     }
-    Ok(())
+    dispatch!(Level::new(), simd => with(simd, fields, rows, size))
 }

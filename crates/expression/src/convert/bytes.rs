@@ -6,6 +6,7 @@ use arrow_array::ArrayRef;
 use encoding_rs::{Encoding, UTF_16LE};
 
 use crate::rows::{Binaries, Texts, fill_bytes, fill_text};
+use crate::text_buffer::TextBuffer;
 use crate::{Cause, DataType, Outcome, RowFailure};
 
 /// Where a GUID's text has hyphens, counted in bytes of the value.
@@ -51,7 +52,7 @@ pub(super) fn decode(column: &ArrayRef, encoding: &'static Encoding) -> Outcome 
     })
 }
 
-pub(super) fn write_hex(bytes: &[u8], text: &mut String) {
+pub(super) fn write_hex(bytes: &[u8], text: &mut TextBuffer) {
     let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     text.extend(digits.map(|digit| char::from(b"0123456789ABCDEF"[usize::from(digit)])));
 }
@@ -65,7 +66,7 @@ pub(super) fn read_hex(text: &str, bytes: &mut Vec<u8>) -> Option<()> {
     rest.is_empty().then_some(())
 }
 
-pub(super) fn write_guid(mut bytes: &[u8], text: &mut String) -> Option<()> {
+pub(super) fn write_guid(mut bytes: &[u8], text: &mut TextBuffer) -> Option<()> {
     for (before, length) in "{----".chars().zip(GUID_GROUPS) {
         text.push(before);
         write_hex(bytes.split_off(..length)?, text);

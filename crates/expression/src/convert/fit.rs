@@ -7,6 +7,7 @@ use arrow_array::cast::AsArray;
 use encoding_rs::{EncoderResult, Encoding, UTF_8, UTF_16LE};
 
 use crate::rows::{Texts, fill_slices, fill_text};
+use crate::text_buffer::TextBuffer;
 use crate::{ByteTable, Cause, ConversionError, DataType, Outcome, RowFailure, encoding_of};
 
 #[derive(Clone, Debug)]
@@ -94,14 +95,37 @@ impl Fit {
     }
 
     fn surely_fits(&self, column: &ArrayRef) -> bool {
-        let texts = Texts::of(column);
         let is_unicode = matches!(self.units, Units::Of(own) if own == UTF_16LE || own == UTF_8);
-        let longest = column.as_string_view().lengths().max().unwrap_or(0);
-        longest as usize <= self.length
-            && (is_unicode || (0..column.len()).all(|row| texts.is_ascii(row)))
+        let views = column.as_string_view().views();
+        let most = self.length as u32;
+        let is_short = |view: &u128| *view as u32 <= most;
+        if is_unicode && (most == u32::MAX || views.iter().all(is_short)) {
+            return true;
+        }
+        let texts = Texts::of(column);
+        // A column has few different characters, and asking an encoder about one is slow.
+        let mut known = [('\0', Some(1)); 128];
+        let mut width = |character: char| {
+            let entry = &mut known[character as usize % 128];
+            if entry.0 != character {
+                *entry = (character, self.units.width(character));
+            }
+            entry.1
+        };
+        (0..views.len()).all(|row| {
+            if texts.is_ascii(row) {
+                return is_short(&views[row]);
+            }
+            let widths = texts.at(row).chars().map(|character| match character {
+                '\0'..='\x7F' => Some(1),
+                _ => width(character),
+            });
+            let used = widths.sum::<Option<usize>>();
+            used.is_some_and(|used| used <= self.length)
+        })
     }
 
-    fn fit(&self, text: &str, fitted: &mut String) -> Option<Cause> {
+    fn fit(&self, text: &str, fitted: &mut TextBuffer) -> Option<Cause> {
         if text.is_ascii() {
             fitted.push_str(&text[..text.len().min(self.length)]);
             return (text.len() > self.length).then_some(Cause::Truncated);

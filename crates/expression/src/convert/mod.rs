@@ -2,9 +2,11 @@ mod bytes;
 mod fit;
 mod moment;
 mod number;
+mod plain_number;
 mod read;
 mod read_moment;
 mod read_number;
+mod significant;
 mod write;
 
 use arrow_array::ArrayRef;

@@ -7,6 +7,7 @@ use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 
 use super::read_decimal;
+use super::significant::significant;
 use crate::exact::{self, Rounding, exacts, fill_exact};
 use crate::family::Family;
 use crate::float::{fill_float, floats};
@@ -65,6 +66,11 @@ fn from_float(column: &ArrayRef, from: DataType, to: DataType) -> Outcome {
         // little less, would be cut to 4.34.
         _ => fill_exact(operands, to, |row| {
             let value = finite(row).ok_or(Cause::Overflow)?;
+            if from == DataType::R8
+                && let Some((digits, scale)) = significant(value, 15)
+            {
+                return exact::rescale(digits.into(), scale, to.scale(), Rounding::of(to));
+            }
             digits.clear();
             let written = match from {
                 DataType::R4 => write!(digits, "{:e}", value as f32),

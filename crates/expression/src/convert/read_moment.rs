@@ -1,7 +1,5 @@
 //! Reads dates and times: ISO forms in every locale, and the locale's own order of day and month.
 
-use jiff::civil::Date;
-
 use crate::family::Family;
 use crate::locale::Conventions;
 use crate::ticks::{self, AUTOMATION_EPOCH, DAY, HOUR, MINUTE, Moment, SECOND};
@@ -26,7 +24,7 @@ const MONTHS: [&str; 12] = [
 ];
 
 /// Also says whether a fraction smaller than a tick was lost.
-#[inline]
+#[inline(always)]
 pub(super) fn read_moment(
     text: &str,
     to: DataType,
@@ -40,31 +38,43 @@ pub(super) fn read_moment(
 }
 
 /// `yyyy-mm-dd` and `yyyy-mm-dd hh:mm:ss`, with or without milliseconds.
-#[inline]
-fn usual(text: &[u8]) -> Option<i64> {
-    let pair = |tens: u8, ones: u8| {
-        let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
-        (tens < 10 && ones < 10).then_some(i64::from(tens) * 10 + i64::from(ones))
+#[inline(always)]
+pub(super) fn usual(text: &[u8]) -> Option<i64> {
+    let (date, time) = text.split_first_chunk::<10>()?;
+    let [century, _, year, _, _, month, ..] = pairs(date.first_chunk()?, b"0000-00-")?;
+    let [.., day, _] = pairs(date.last_chunk()?, b"00-00-00")?;
+    let date = ticks::from_parts(century * 100 + year, month, day)?;
+    let [b' ' | b'T', time @ ..] = time else {
+        return time.is_empty().then_some(date);
     };
-    let (&[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2], time) = text.split_first_chunk()? else {
-        return None;
-    };
-    let year = pair(c1, c2)? * 100 + pair(y1, y2)?;
-    let date = day_ticks(year, pair(m1, m2)?, pair(d1, d2)?)?;
-    if time.is_empty() {
-        return Some(date);
-    }
-    let (&[b' ' | b'T', h1, h2, b':', m1, m2, b':', s1, s2], rest) = time.split_first_chunk()?
-    else {
-        return None;
-    };
-    let milliseconds = match *rest {
-        [] => 0,
-        [b'.', f1, f2, f3] => pair(f1, f2)? * 10 + pair(b'0', f3)?,
+    let [hour, _, _, minute, _, _, second, _] = pairs(time.first_chunk()?, b"00:00:00")?;
+    let milliseconds = match time.len() {
+        8 => 0,
+        12 => {
+            let [.., hundredths, _, last] = pairs(time.last_chunk()?, b"0:00.000")?;
+            hundredths * 10 + last / 10
+        }
         _ => return None,
     };
-    let time = time_ticks(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?)?;
-    Some(date + time + milliseconds * ticks::MILLISECOND)
+    Some(date + time_ticks(hour, minute, second)? + milliseconds * ticks::MILLISECOND)
+}
+
+/// The number of two digits that starts at each place, if the text has a digit wherever the form
+/// has a zero and is otherwise the same.
+#[inline(always)]
+fn pairs(text: &[u8; 8], form: &[u8; 8]) -> Option<[i64; 8]> {
+    let mut slack = [0x7F; 8];
+    for (slack, &symbol) in slack.iter_mut().zip(form) {
+        *slack -= 9 * u8::from(symbol == b'0');
+    }
+    let digits = u64::from_le_bytes(*text) ^ u64::from_le_bytes(*form);
+    let beyond = digits.wrapping_add(u64::from_le_bytes(slack)) | digits;
+    if beyond & u64::from_le_bytes([0x80; 8]) != 0 {
+        return None;
+    }
+    let pairs = digits * 10 + (digits >> 8);
+    let at = |place: u32| i64::from((pairs >> (8 * place)) as u8);
+    Some([at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)])
 }
 
 #[inline(never)]
@@ -102,14 +112,7 @@ fn unusual(
     Ok((moment, cursor.is_inexact))
 }
 
-#[inline]
-fn day_ticks(year: i64, month: i64, day: i64) -> Option<i64> {
-    let (month, day) = (month.try_into().ok()?, day.try_into().ok()?);
-    let date = Date::new(year.try_into().ok()?, month, day);
-    date.ok().map(ticks::from_date)
-}
-
-#[inline]
+#[inline(always)]
 fn time_ticks(hour: i64, minute: i64, second: i64) -> Option<i64> {
     (hour < 24 && minute < 60 && second < 60)
         .then_some(hour * HOUR + minute * MINUTE + second * SECOND)
@@ -164,7 +167,7 @@ impl<'a> Cursor<'a> {
         else {
             return None;
         };
-        day_ticks(year, month, day)
+        ticks::from_parts(year, month, day)
     }
 
     fn part(&mut self) -> Option<Part> {
@@ -225,7 +228,7 @@ impl<'a> Cursor<'a> {
         } else {
             0
         };
-        Some(day_ticks(year, month, day)? + time)
+        Some(ticks::from_parts(year, month, day)? + time)
     }
 
     /// The last part that is given may have a fraction. 24:00 and a leap second both run into the

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::plain_number::plain;
 use crate::exact::{self, Rounding};
 use crate::family::Family;
 use crate::locale::Conventions;
@@ -32,9 +33,10 @@ impl NumberReader {
         }
     }
 
+    /// Here and for a float, `view` is Arrow's view of the text.
     #[inline(always)]
-    pub fn exact(&mut self, text: &str) -> Result<i128, Cause> {
-        match plain(text.as_bytes(), self.conventions.point) {
+    pub fn exact(&mut self, text: &str, view: u128) -> Result<i128, Cause> {
+        match plain(text.as_bytes(), view, self.conventions.point) {
             Some((value, None)) if self.is_integer => Ok(value.into()),
             Some((value, scale)) if !self.is_integer && scale.unwrap_or(0) <= self.scale => {
                 let scale = scale.unwrap_or(0);
@@ -56,13 +58,23 @@ impl NumberReader {
         }
     }
 
-    #[inline]
-    pub fn float(&mut self, text: &str) -> Result<f64, Cause> {
-        if self.to == DataType::R8
-            && let Some((value, scale)) = plain(text.as_bytes(), self.conventions.point)
-        {
-            return Ok(exact::to_float(value.into(), scale.unwrap_or(0)));
+    #[inline(always)]
+    pub fn float(&mut self, text: &str, view: u128) -> Result<f64, Cause> {
+        let plain = plain(text.as_bytes(), view, self.conventions.point);
+        match plain.map(|(value, scale)| (value, scale.unwrap_or(0))) {
+            Some((value, scale)) if self.to == DataType::R8 => {
+                Ok(exact::to_float(value.into(), scale))
+            }
+            // Both numbers are exact as singles, so the division is the only rounding.
+            Some((value, scale @ ..=10)) if value != 0 && value.abs() < 1 << 24 => {
+                Ok((value as f32 / exact::power(scale) as i64 as f32).into())
+            }
+            _ => self.unusual_float(text),
         }
+    }
+
+    #[inline(never)]
+    fn unusual_float(&mut self, text: &str) -> Result<f64, Cause> {
         self.normalize(text).ok_or(NOT_A_NUMBER)?;
         let value = match self.to {
             DataType::R4 => self.normal.parse::<f32>().map(f64::from),
@@ -77,7 +89,7 @@ impl NumberReader {
             "0" => Ok(false),
             word if word.eq_ignore_ascii_case("true") => Ok(true),
             word if word.eq_ignore_ascii_case("false") => Ok(false),
-            number => match self.float(number) {
+            number => match self.unusual_float(number) {
                 Ok(number) => Ok(number != 0.0),
                 Err(_) => Err(Cause::Unreadable("True, False or a number")),
             },
@@ -142,30 +154,6 @@ impl NumberReader {
         let is_grouped_well = last.is_none_or(|last| last.len() == 3 && leads_well);
         (is_grouped_well && is_digits(&self.normal[1..])).then_some(())
     }
-}
-
-/// The usual case: an optional minus and at most 18 digits. Also gives the number of digits after
-/// the point, if there is one.
-#[inline(always)]
-fn plain(text: &[u8], point: u8) -> Option<(i64, Option<u8>)> {
-    let is_negative = text.first() == Some(&b'-');
-    let digits = &text[usize::from(is_negative)..];
-    if digits.is_empty() || digits.len() > 18 {
-        return None;
-    }
-    let mut value = 0;
-    let mut scale = None;
-    for (index, &byte) in digits.iter().enumerate() {
-        let digit = byte.wrapping_sub(b'0');
-        if digit < 10 {
-            value = value * 10 + i64::from(digit);
-        } else if byte == point && scale.is_none() && digits.len() > 1 {
-            scale = Some((digits.len() - index - 1) as u8);
-        } else {
-            return None;
-        }
-    }
-    Some((if is_negative { -value } else { value }, scale))
 }
 
 /// Reads a sign, digits, a point and an exponent, at the scale of an integer or decimal type.

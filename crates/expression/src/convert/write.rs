@@ -1,18 +1,20 @@
 //! From every other type to text.
 
 use std::fmt::Write;
-use std::{iter, slice};
+use std::slice;
 
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 
+use super::significant::significant;
 use super::{bytes, conventions_for};
-use crate::exact::{exacts, power};
+use crate::exact::{exacts, power, quotient};
 use crate::family::Family;
 use crate::float::floats;
 use crate::locale::{Clock, Conventions, NEUTRAL};
 use crate::rows::{Binaries, fill_slices, fill_text};
-use crate::ticks::{self, AUTOMATION_EPOCH, DAY, HOUR, MINUTE, Moment, Moments, SECOND};
+use crate::text_buffer::TextBuffer;
+use crate::ticks::{self, AUTOMATION_EPOCH, DAY, HOUR, Moment, Moments, SECOND};
 use crate::{Cause, ConversionError, DataType, Locale, Outcome};
 
 /// Of the date types, only `DT_DATE` is written as the locale has it.
@@ -33,7 +35,7 @@ pub(super) fn conventions(
 
 pub(super) fn write(column: &ArrayRef, from: DataType, conventions: &Conventions) -> Outcome {
     let operands = slice::from_ref(column);
-    let point = char::from(conventions.point);
+    let point = conventions.point;
     match from.family() {
         Family::Text => Outcome::clean(column.clone()),
         Family::Bool => {
@@ -45,11 +47,11 @@ pub(super) fn write(column: &ArrayRef, from: DataType, conventions: &Conventions
         Family::Integer | Family::Decimal => {
             let (values, scale) = (exacts(column), from.scale());
             let is_numeric = matches!(from, DataType::Numeric { .. });
-            let zero = if is_numeric { "" } else { "0" };
             fill_text(operands, |row, text| {
-                write_decimal(values.at(row), scale, point, zero, text);
+                write_decimal(values.at(row), scale, point, !is_numeric, text);
                 if scale > 0 && !is_numeric {
-                    text.truncate(text.trim_end_matches('0').trim_end_matches(point).len());
+                    text.trim_end(b'0');
+                    text.trim_end(point);
                 }
                 Ok(())
             })
@@ -65,10 +67,15 @@ pub(super) fn write(column: &ArrayRef, from: DataType, conventions: &Conventions
         }
         Family::Date | Family::Time => {
             let moments = Moments::of(column, from);
-            fill_text(operands, |row, text| match from {
-                DataType::Date => write_local(moments.at(row).ticks, conventions, text),
-                _ => write_iso(moments.at(row), from, text),
-            })
+            match from {
+                DataType::Date => fill_text(operands, |row, text| {
+                    write_local(moments.at(row).ticks, conventions, text)
+                }),
+                DataType::DbDate => fill_text(operands, |row, text| {
+                    write_iso_date(moments.at(row).ticks, text)
+                }),
+                _ => fill_text(operands, |row, text| write_iso(moments.at(row), from, text)),
+            }
         }
         Family::Bytes | Family::Guid => {
             let values = Binaries::of(column);
@@ -83,73 +90,93 @@ pub(super) fn write(column: &ArrayRef, from: DataType, conventions: &Conventions
     }
 }
 
-/// `zero` stands before the point in a number under one.
-#[inline]
-pub(crate) fn write_decimal(value: i128, scale: u8, point: char, zero: &str, text: &mut String) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = match u64::try_from(value.unsigned_abs()) {
-        Ok(small) => buffer.format(small),
-        Err(_) => buffer.format(value.unsigned_abs()),
-    };
-    if value < 0 {
-        text.push('-');
+/// `has_zero` says whether one stands before the point in a number under one.
+#[inline(always)]
+pub(crate) fn write_decimal(
+    value: i128,
+    scale: u8,
+    point: u8,
+    has_zero: bool,
+    text: &mut TextBuffer,
+) {
+    text.push_first([b'-'], usize::from(value < 0));
+    let (least, places) = (usize::from(has_zero || scale == 0), usize::from(scale));
+    match (i64::try_from(value), scale) {
+        (Ok(value), 0) => text.push_number(value.unsigned_abs(), 1),
+        (Ok(value), 1..8) => text.push_fraction(value.unsigned_abs(), least, point, places),
+        _ => {
+            let unit = power(scale);
+            let whole = quotient(value, unit);
+            text.push_long_number(whole.unsigned_abs(), least);
+            text.push_first([point], usize::from(scale > 0));
+            text.push_long_number((value - whole * unit).unsigned_abs(), places);
+        }
     }
-    if scale == 0 {
-        return text.push_str(digits);
-    }
-    let scale = usize::from(scale);
-    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
-    text.push_str(if whole.is_empty() { zero } else { whole });
-    text.push(point);
-    if fraction.len() < scale {
-        text.extend(iter::repeat_n('0', scale - fraction.len()));
-    }
-    text.push_str(fraction);
 }
 
 /// Rounds to so many digits and drops the zeros at the end. A number that then needs more places
 /// than that, before or after the point, gets an exponent.
 fn write_float(
     value: f64,
-    most_digits: i32,
-    point: char,
+    most_digits: u8,
+    point: u8,
     scratch: &mut String,
-    text: &mut String,
+    text: &mut TextBuffer,
 ) -> Option<()> {
     if value == 0.0 {
         text.push('0');
         return Some(());
     }
-    scratch.clear();
-    write!(scratch, "{:.*e}", most_digits as usize - 1, value.abs()).ok()?;
-    let (mantissa, exponent) = scratch.split_once('e')?;
-    let exponent: i32 = exponent.parse().ok()?;
-    let (first, rest) = mantissa.trim_end_matches('0').split_once('.')?;
-    let add_digit = |digits, digit: u8| digits * 10 + i128::from(digit - b'0');
-    let digits = first.bytes().chain(rest.bytes()).fold(0, add_digit) * value.signum() as i128;
-    let places = rest.len() as i32 - exponent;
+    let (mut digits, mut places) = match significant(value, most_digits) {
+        Some((digits, places)) => (digits, i32::from(places)),
+        None => formatted_digits(value, most_digits, scratch)?,
+    };
+    for (unit, zeros) in [
+        (100_000_000, 8),
+        (100_000_000, 8),
+        (10_000, 4),
+        (100, 2),
+        (10, 1),
+    ] {
+        if digits % unit == 0 {
+            (digits, places) = (digits / unit, places - zeros);
+        }
+    }
+    let after_first = digits.unsigned_abs().ilog10() as i32;
+    let (exponent, most_digits) = (after_first - places, i32::from(most_digits));
     if exponent >= most_digits || places > most_digits {
-        write_decimal(digits, rest.len() as u8, point, "0", text);
+        write_decimal(digits.into(), after_first as u8, point, true, text);
         return write!(text, "E{exponent:+}").ok();
     }
-    let padded = digits * power((-places).max(0) as u8);
-    write_decimal(padded, places.max(0) as u8, point, "0", text);
+    let padded = i128::from(digits) * power((-places).max(0) as u8);
+    write_decimal(padded, places.max(0) as u8, point, true, text);
     Some(())
 }
 
-#[inline]
-fn write_iso(moment: Moment, from: DataType, text: &mut String) -> Result<(), Cause> {
+/// As [`significant`], for any finite value.
+fn formatted_digits(value: f64, count: u8, scratch: &mut String) -> Option<(i64, i32)> {
+    scratch.clear();
+    write!(scratch, "{value:.*e}", usize::from(count) - 1).ok()?;
+    scratch.retain(|character| character != '.');
+    let (digits, exponent) = scratch.split_once('e')?;
+    let places = i32::from(count) - 1 - exponent.parse::<i32>().ok()?;
+    Some((digits.parse().ok()?, places))
+}
+
+#[inline(always)]
+fn write_iso_date(ticks: i64, text: &mut TextBuffer) -> Result<(), Cause> {
+    let date = ticks::date(ticks)?;
+    write_year(date.year(), text)?;
+    let ([m1, m2], [d1, d2]) = (pair(date.month() as u32), pair(date.day() as u32));
+    text.push_first([b'-', m1, m2, b'-', d1, d2], 6);
+    Ok(())
+}
+
+#[inline(always)]
+fn write_iso(moment: Moment, from: DataType, text: &mut TextBuffer) -> Result<(), Cause> {
     let ticks = moment.local_ticks();
     if from.family() == Family::Date {
-        let date = ticks::date(ticks)?;
-        write_year(date.year(), text)?;
-        for part in [date.month(), date.day()] {
-            text.push('-');
-            write_pair(part.into(), text);
-        }
-        if from == DataType::DbDate {
-            return Ok(());
-        }
+        write_iso_date(ticks, text)?;
         text.push(' ');
     }
     let time = ticks.rem_euclid(DAY);
@@ -160,11 +187,11 @@ fn write_iso(moment: Moment, from: DataType, text: &mut String) -> Result<(), Ca
     let (separator, digits) = match from {
         DataType::DbTimestamp => ('.', if nanoseconds == 0 { 0 } else { 9 }),
         DataType::FileTime => (':', 3),
-        _ => ('.', from.scale().into()),
+        _ => ('.', from.scale()),
     };
     if digits > 0 {
         text.push(separator);
-        text.push_str(&itoa::Buffer::new().format(1_000_000_000 + nanoseconds)[1..=digits]);
+        text.push_number(nanoseconds as u64 / power(9 - digits) as u64, digits.into());
     }
     if from.has_offset() {
         let minutes = i64::from(moment.offset_minutes);
@@ -177,9 +204,8 @@ fn write_iso(moment: Moment, from: DataType, text: &mut String) -> Result<(), Ca
 }
 
 /// As Windows writes an Automation date: no time at midnight, and no date on day zero.
-fn write_local(ticks: i64, conventions: &Conventions, text: &mut String) -> Result<(), Cause> {
+fn write_local(ticks: i64, conventions: &Conventions, text: &mut TextBuffer) -> Result<(), Cause> {
     let time = ticks.rem_euclid(DAY);
-    let mut buffer = itoa::Buffer::new();
     if ticks - time != AUTOMATION_EPOCH {
         let date = ticks::date(ticks)?;
         for symbol in conventions.date.chars() {
@@ -187,8 +213,8 @@ fn write_local(ticks: i64, conventions: &Conventions, text: &mut String) -> Resu
                 'Y' => write_year(date.year(), text)?,
                 'M' => write_pair(date.month().into(), text),
                 'D' => write_pair(date.day().into(), text),
-                'm' => text.push_str(buffer.format(date.month())),
-                'd' => text.push_str(buffer.format(date.day())),
+                'm' => text.push_number(date.month() as u64, 1),
+                'd' => text.push_number(date.day() as u64, 1),
                 separator => text.push(separator),
             }
         }
@@ -199,8 +225,8 @@ fn write_local(ticks: i64, conventions: &Conventions, text: &mut String) -> Resu
     }
     let hour = time / HOUR;
     match conventions.clock {
-        Clock::Twelve => text.push_str(buffer.format((hour + 11) % 12 + 1)),
-        Clock::Unpadded => text.push_str(buffer.format(hour)),
+        Clock::Twelve => text.push_number((hour as u64 + 11) % 12 + 1, 1),
+        Clock::Unpadded => text.push_number(hour as u64, 1),
         Clock::Padded | Clock::Unknown => write_pair(hour, text),
     }
     write_minutes_and_seconds(time, text);
@@ -210,26 +236,36 @@ fn write_local(ticks: i64, conventions: &Conventions, text: &mut String) -> Resu
     Ok(())
 }
 
-#[inline]
-fn write_year(year: i16, text: &mut String) -> Result<(), Cause> {
-    let year = u16::try_from(year).map_err(|_| Cause::Overflow)?;
-    write_pair((year / 100).into(), text);
-    write_pair((year % 100).into(), text);
+#[inline(always)]
+fn write_year(year: i16, text: &mut TextBuffer) -> Result<(), Cause> {
+    let year = u32::try_from(year).map_err(|_| Cause::Overflow)?;
+    let ([c1, c2], [y1, y2]) = (pair(year / 100), pair(year % 100));
+    text.push_first([c1, c2, y1, y2], 4);
     Ok(())
 }
 
-#[inline]
-fn write_minutes_and_seconds(time: i64, text: &mut String) {
-    for part in [time / MINUTE % 60, time / SECOND % 60] {
-        text.push(':');
-        write_pair(part, text);
-    }
+#[inline(always)]
+fn write_minutes_and_seconds(time: i64, text: &mut TextBuffer) {
+    let seconds = (time / SECOND) as u32;
+    let ([m1, m2], [s1, s2]) = (pair(seconds / 60 % 60), pair(seconds % 60));
+    text.push_first([b':', m1, m2, b':', s1, s2], 6);
 }
 
-#[inline]
-fn write_pair(number: i64, text: &mut String) {
-    let number = number as u8;
-    // The mask changes no digit. It shows the compiler that each is one byte of UTF-8.
-    text.push(char::from(b'0' | (number / 10) & 15));
-    text.push(char::from(b'0' | (number % 10)));
+#[inline(always)]
+fn write_pair(number: i64, text: &mut TextBuffer) {
+    text.push_first(pair(number as u32), 2);
+}
+
+/// For a number under a hundred.
+#[inline(always)]
+fn pair(number: u32) -> [u8; 2] {
+    const PAIRS: [[u8; 2]; 100] = {
+        let (mut pairs, mut number) = ([[0; 2]; 100], 0);
+        while number < 100 {
+            pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+            number += 1;
+        }
+        pairs
+    };
+    PAIRS[number as usize]
 }

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use super::Call;
 use crate::convert::encoded_length;
 use crate::exact::fill_exact;
-use crate::rows::{Binaries, Texts, fill_bytes, fill_slices, fill_text};
+use crate::rows::{Binaries, Texts, fill_bytes, fill_changed_text, fill_slices, fill_text};
+use crate::text_buffer::TextBuffer;
 use crate::{Cause, DataType, Outcome, RowFailure};
 
 const NEGATIVE_LENGTH: Cause = Cause::Argument("a length or count is negative");
@@ -15,7 +16,7 @@ const LONGEST_BLOB: usize = i32::MAX as usize;
 pub(crate) fn join(call: &Call<'_>) -> Outcome {
     let parts: Vec<_> = call.operands.iter().map(Texts::of).collect();
     fill_growing(call, |row, _, joined| {
-        parts.iter().for_each(|part| joined.push_str(part.at(row)));
+        parts.iter().for_each(|part| joined.push_value(part, row));
         Ok(())
     })
 }
@@ -35,7 +36,7 @@ pub(crate) fn join_blobs(call: &Call<'_>) -> Outcome {
     }
     let parts = [call.texts(0), call.texts(1)];
     fill_text(call.operands, |row, joined| {
-        parts.iter().for_each(|part| joined.push_str(part.at(row)));
+        parts.iter().for_each(|part| joined.push_value(part, row));
         fits(joined.len())
     })
 }
@@ -94,28 +95,30 @@ pub(crate) fn hex(call: &Call<'_>) -> Outcome {
 }
 
 pub(crate) fn upper(call: &Call<'_>) -> Outcome {
-    change_case(call, str::make_ascii_uppercase, char::to_uppercase)
+    change_case(call, <[u8]>::make_ascii_uppercase, char::to_uppercase)
 }
 
 pub(crate) fn lower(call: &Call<'_>) -> Outcome {
-    change_case(call, str::make_ascii_lowercase, char::to_lowercase)
+    change_case(call, <[u8]>::make_ascii_lowercase, char::to_lowercase)
 }
 
 /// Windows maps one character to one, so `ß` stays as it is.
 #[inline]
 fn change_case<Mapped: ExactSizeIterator<Item = char>>(
     call: &Call<'_>,
-    of_ascii: impl Fn(&mut str),
+    of_ascii: fn(&mut [u8]),
     of_any: impl Fn(char) -> Mapped,
 ) -> Outcome {
     let texts = call.texts(0);
-    fill_text(call.operands, |row, changed| {
+    fill_changed_text(call.operands, of_ascii, |row, changed| {
         if texts.is_ascii(row) {
-            changed.push_str(texts.at(row));
-            of_ascii(changed);
+            changed.push_value(&texts, row);
             return Ok(());
         }
         changed.extend(texts.at(row).chars().map(|character| {
+            if character.is_ascii() {
+                return character;
+            }
             let mut mapped = of_any(character);
             mapped
                 .next()
@@ -188,15 +191,15 @@ pub(crate) fn substring(call: &Call<'_>) -> Outcome {
 #[inline]
 pub(super) fn fill_growing(
     call: &Call<'_>,
-    mut compute: impl FnMut(usize, usize, &mut String) -> Result<(), Cause>,
+    mut compute: impl FnMut(usize, usize, &mut TextBuffer) -> Result<(), Cause>,
 ) -> Outcome {
     const MOST_BYTES_IN_A_UNIT: usize = 3;
     let length = call.result.length() as usize;
     let mut failures = Vec::new();
     let grown = fill_text(call.operands, |row, text| {
         compute(row, length * MOST_BYTES_IN_A_UNIT, text)?;
-        if text.len() > length && units(text) > length {
-            text.truncate(prefix(text, length).0);
+        if text.len() > length && units(text.as_str()) > length {
+            text.truncate(prefix(text.as_str(), length).0);
             let cause = Cause::Truncated;
             failures.push(RowFailure { row, cause });
         }

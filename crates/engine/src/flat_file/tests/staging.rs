@@ -115,3 +115,17 @@ fn no_file_is_published_if_one_to_append_to_has_changed() {
         assert_eq!(fs::read_to_string(&log).ok().as_deref(), after);
     }
 }
+
+#[test]
+fn a_file_that_is_flushed_as_it_grows_is_unlocked_when_dropped_and_whole_when_published() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, piece) = (folder.path().join("out.csv"), vec![b'x'; 17 << 20]);
+    let large = || {
+        let file = stage(&path, WriteMode::Overwrite);
+        file.write(&piece).unwrap();
+        file
+    };
+    drop(large());
+    StagedFile::publish_all(&mut [large()]).unwrap();
+    assert!(fs::read(&path).unwrap() == [b"new", &piece[..]].concat());
+}

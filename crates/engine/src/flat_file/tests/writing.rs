@@ -43,6 +43,41 @@ fn what_is_written_is_read_back() {
 }
 
 #[test]
+fn a_row_among_many_is_written_as_it_is_alone() {
+    let parts = ["x", "xxxxxxxxx", "é", "\"", "||"];
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut value = || -> Option<String> {
+        let parts = (0..random.usize(..8)).map(|_| parts[random.usize(..parts.len())]);
+        Some(parts.collect()).filter(|_| random.u8(..8) > 0)
+    };
+    let rows: Vec<_> = (0..500).map(|_| [(); 3].map(|()| value())).collect();
+    let columns =
+        [0, 1, 2].map(|at| StringViewArray::from_iter(rows.iter().map(|row| row[at].clone())));
+    for (qualifier, escape) in [
+        (None, true),
+        (Some("\""), true),
+        (Some("\""), false),
+        (Some("||"), true),
+    ] {
+        let layout = Layout {
+            qualifier: qualifier.map(str::to_owned),
+            ..layout([";", "<a long one>", "\r\n"].map(delimiter))
+        };
+        let alone = rows.iter().flat_map(|row| {
+            write(
+                layout.clone(),
+                escape,
+                &row.each_ref().map(Option::as_deref),
+            )
+            .unwrap()
+        });
+        let writer = Writer::new(Arc::new(layout.clone()), escape);
+        let together = writer.rows(&columns.each_ref().map(Some), rows.len());
+        assert_eq!(together.unwrap(), alone.collect::<Vec<_>>());
+    }
+}
+
+#[test]
 fn a_fixed_width_is_padded_and_never_exceeded() {
     let ragged = || layout([End::Width(3), End::Width(2), delimiter("\n")]);
     let written = write(ragged(), false, &[Some("é"), None, Some("z")]);
