@@ -106,6 +106,13 @@ async fn follow_redirects<T, F: Future<Output = tiberius::Result<T>>>(
                     Login::Sql { .. } => host,
                 };
             }
+            // tiberius gives the errors of Windows's SSPI as if they were the socket's.
+            Err(Driver::Io {
+                kind,
+                message: reason,
+            }) if target.login == Login::Integrated && !is_of_network(kind) => {
+                return Err(Error::Authentication { server, reason });
+            }
             Err(error) => {
                 return Err(match Error::from(error) {
                     Error::Server(message) => Error::LoginFailed { server, message },
@@ -118,6 +125,22 @@ async fn follow_redirects<T, F: Future<Output = tiberius::Result<T>>>(
         }
     }
     Err(unreachable(&address, "it keeps redirecting the login"))
+}
+
+fn is_of_network(kind: io::ErrorKind) -> bool {
+    use io::ErrorKind::*;
+    matches!(
+        kind,
+        BrokenPipe
+            | ConnectionAborted
+            | ConnectionReset
+            | HostUnreachable
+            | NetworkDown
+            | NetworkUnreachable
+            | NotConnected
+            | TimedOut
+            | UnexpectedEof
+    )
 }
 
 fn authentication(login: &Login) -> Result<AuthMethod> {
@@ -219,6 +242,7 @@ fn handshake_error(address: &Address, error: &io::Error) -> Error {
                     "it is not the one in the ServerCertificate file".to_owned()
                 }
                 rustls::CertificateError::UnknownIssuer => "its issuer is unknown".to_owned(),
+                rustls::CertificateError::Other(of_system) => of_system.to_string(),
                 other => other.to_string(),
             };
             Error::UntrustedCertificate { server, reason }

@@ -21,7 +21,7 @@ fn succeeds(program: &str, arguments: &[&str]) -> bool {
 
 /// The library takes its settings from the environment, so the test runs in a process of its own.
 #[test]
-fn a_ticket_logs_in() {
+fn a_ticket_logs_in_to_a_server_that_only_a_name_chooses() {
     if env::var_os(IN_REALM).is_some() {
         return in_realm();
     }
@@ -45,6 +45,7 @@ fn a_ticket_logs_in() {
         ("KRB5_CONFIG", path("krb5.conf")),
         ("KRB5_KDC_PROFILE", path("krb5.conf")),
         ("KRB5_KTNAME", path("keys")),
+        ("SSL_CERT_FILE", path("authority.pem")),
         ("KRB5CCNAME", path("tickets")),
         ("KRB5RCACHEDIR", path("")),
     ]);
@@ -53,6 +54,8 @@ fn a_ticket_logs_in() {
 
 fn in_realm() {
     let server = TestServer::start();
+    server.name_instance("NIGHT", 0);
+    fs::copy(server.ca_file(), "authority.pem").unwrap();
     assert!(succeeds("kdb5_util", &["create", "-s", "-P", "test-only"]));
     for principal in [SYSADMIN, &format!("MSSQLSvc/localhost:{}", server.port())] {
         assert!(succeeds(
@@ -72,15 +75,10 @@ fn in_realm() {
 }
 
 fn log_in(server: &TestServer) {
-    let (port, authority, until) = (server.port(), server.ca_file().display(), Until::default());
-    let target = |host| {
-        let string = format!(
-            "Server={host},{port};Integrated Security=SSPI;TrustServerCertificateCA={authority}"
-        );
-        Target::parse(&string).unwrap()
-    };
+    let (port, until) = (server.port(), Until::default());
+    let target = |name: &str| Target::for_server(name, "SSISDB", Duration::from_secs(60)).unwrap();
     let refusal = |host| {
-        Session::open(&target(host), &until)
+        Session::open(&target(&format!("{host},{port}")), &until)
             .err()
             .unwrap()
             .to_string()
@@ -92,16 +90,20 @@ fn log_in(server: &TestServer) {
     }
     assert!(refusal("127.0.0.1").contains("MSSQLSvc/127.0.0.1"));
 
-    let mut session = Session::open(&target("localhost"), &until).unwrap();
-    session.run("PRINT SUSER_SNAME()").unwrap();
-    assert_eq!(session.take_remarks().0[0].text, SYSADMIN);
-    let mut connection = Connection::open(&target("localhost"), &until).unwrap();
-    let row = connection.block_on(&until, async |client| {
-        Ok(client
-            .simple_query("SELECT SUSER_SNAME()")
-            .await?
-            .into_row()
-            .await?)
-    });
-    assert_eq!(row.unwrap().unwrap().get(0), Some(SYSADMIN));
+    let who = "CONCAT(SUSER_SNAME(), ' in ', DB_NAME())";
+    let expected = format!("{SYSADMIN} in SSISDB");
+    for name in [&format!("localhost,{port}"), r"localhost\NIGHT"] {
+        let mut session = Session::open(&target(name), &until).unwrap();
+        session.run(&format!("PRINT {who}")).unwrap();
+        assert_eq!(session.take_remarks().0[0].text, expected);
+        let mut connection = Connection::open(&target(name), &until).unwrap();
+        let row = connection.block_on(&until, async |client| {
+            Ok(client
+                .simple_query(format!("SELECT {who}"))
+                .await?
+                .into_row()
+                .await?)
+        });
+        assert_eq!(row.unwrap().unwrap().get(0), Some(&*expected));
+    }
 }

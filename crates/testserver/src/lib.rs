@@ -65,7 +65,12 @@ pub struct TestServer {
 impl TestServer {
     /// With the databases `master`, `Scratch` and `SSISDB`.
     pub fn start() -> Self {
-        Self::start_on(Ipv4Addr::LOCALHOST)
+        Self::start_on(Ipv4Addr::LOCALHOST, None)
+    }
+
+    /// With the certificate and key in this PEM file, in place of its own.
+    pub fn start_with_identity(file: &Path) -> Self {
+        Self::start_on(Ipv4Addr::LOCALHOST, Some(file))
     }
 
     /// On a loopback address of its own, since a host has room for only one SQL Server Browser.
@@ -73,13 +78,13 @@ impl TestServer {
         let [a, b, c, ..] = uuid::Uuid::new_v4()
             .into_bytes()
             .map(|byte| byte.clamp(1, 254));
-        Self::start_on(Ipv4Addr::new(127, a, b, c))
+        Self::start_on(Ipv4Addr::new(127, a, b, c), None)
     }
 
-    fn start_on(host: Ipv4Addr) -> Self {
+    fn start_on(host: Ipv4Addr, identity: Option<&Path>) -> Self {
         let server = Arc::new(Server::new());
         let listener =
-            Listener::start(server.clone(), host).expect("the test server cannot listen");
+            Listener::start(server.clone(), host, identity).expect("the test server cannot listen");
         let started = Self { server, listener };
         started.server.store.commit(ssisdb::procedures());
         started.execute(SSISDB, ssisdb::SCHEMA);

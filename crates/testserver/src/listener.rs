@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::error::Error;
 use std::net::{Ipv4Addr, TcpListener, UdpSocket};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 use std::{fs, io, thread};
 
@@ -11,7 +11,7 @@ use rustls::ServerConfig;
 use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
-use trust::Authority;
+use trust::{Authority, Identity};
 
 use crate::locks::NAP;
 use crate::server::Server;
@@ -34,10 +34,17 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub fn start(server: Arc<Server>, host: Ipv4Addr) -> Result<Self, Box<dyn Error>> {
+    pub fn start(
+        server: Arc<Server>,
+        host: Ipv4Addr,
+        identity: Option<&Path>,
+    ) -> Result<Self, Box<dyn Error>> {
         let folder = tempfile::tempdir()?;
         let authority = Authority::open_or_create(folder.path())?;
-        let identity = authority.server_identity(&["localhost".into(), host.to_string()])?;
+        let identity = match identity {
+            Some(file) => Identity::load(file, file)?,
+            None => authority.server_identity(&["localhost".into(), host.to_string()])?,
+        };
         let ca_file = folder.path().join("authority.pem");
         fs::write(&ca_file, authority.certificate().to_pem())?;
         let socket = TcpListener::bind((host, 0))?;

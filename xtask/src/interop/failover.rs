@@ -1,13 +1,13 @@
 //! The example job of `examples/failover`, on each of its paths, with aiosmtpd as its mail server.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
 use super::install::{self, Missing};
+use super::server::Server;
 use super::stage::{Stage, expect_in, printed, until};
 use crate::Result;
 
@@ -34,13 +34,6 @@ asyncio.run(serve())
 
 const MAKE_CERTIFICATE: &str = "req -x509 -newkey rsa:2048 -nodes -keyout mail.key -out mail.pem \
     -subj /CN=mail -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-
-/// It is killed on drop.
-struct Server {
-    process: Child,
-    /// Of the first line that it printed. The first is its port.
-    words: Vec<String>,
-}
 
 pub fn check(stage: &mut Stage) -> Result {
     stage.run("openssl", &Vec::from_iter(MAKE_CERTIFICATE.split(' ')))?;
@@ -132,12 +125,11 @@ fn letters(stage: &Stage) -> Result<Vec<String>> {
 }
 
 fn replica(orders: &str) -> Result<Server> {
-    let program = std::env::current_exe()?.with_file_name("scaleout-testserver");
-    Server::start(Command::new(program).args([
+    Server::for_sql(&[
         "CREATE DATABASE Sales",
         "CREATE TABLE Sales.dbo.Orders (id int)",
         &format!("INSERT Sales.dbo.Orders VALUES {orders}"),
-    ]))
+    ])
 }
 
 fn python() -> Result<PathBuf> {
@@ -149,27 +141,4 @@ fn python() -> Result<PathBuf> {
     let folder =
         folder.map_err(|error| Missing(format!("pip cannot install aiosmtpd: {error}")))?;
     Ok(folder.join("bin/python"))
-}
-
-impl Server {
-    fn start(command: &mut Command) -> Result<Self> {
-        let mut server = Self {
-            process: command
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .spawn()?,
-            words: Vec::new(),
-        };
-        let output = server.process.stdout.as_mut().ok_or("no pipe")?;
-        let line = BufReader::new(output).lines().next();
-        let line = line.ok_or_else(|| format!("{command:?} did not start"))??;
-        server.words = line.split(' ').map(str::to_owned).collect();
-        Ok(server)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
-    }
 }

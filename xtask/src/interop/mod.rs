@@ -5,7 +5,9 @@ pub mod install;
 pub mod lake;
 mod rest;
 mod runtimes;
+pub mod server;
 mod sql_client;
+pub mod sql_server;
 pub mod stage;
 mod systemd;
 mod tsql;
@@ -68,6 +70,14 @@ const CHECKS: &[(&str, Check)] = &[
         runtimes::kubernetes,
     ),
     ("lake: Azurite, pyarrow and fastavro agree", lake::check),
+    (
+        "sql server: a package finds the one address of a listener that answers",
+        sql_server::subnets,
+    ),
+    (
+        "sql server: the test server checks an NTLM login by FreeTDS",
+        sql_server::ntlm,
+    ),
     ("systemd: accepts both units as hardened", systemd::units),
     ("windows: passes clippy", windows::lint),
     (
@@ -81,6 +91,14 @@ const CHECKS: &[(&str, Check)] = &[
     (
         "windows: works for a Linux master, and leaves no process behind",
         windows::linux_master,
+    ),
+    (
+        "windows: checks, deploys and runs on UNC paths",
+        windows::shares,
+    ),
+    (
+        "windows: a master finds its SQL Server, trusts it and begins a Windows login",
+        crate::windows::sql_server::logins,
     ),
     ("windows: runs the demonstration", windows::demo),
     ("windows: finds certificates in the stores", windows::stores),

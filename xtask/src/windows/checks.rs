@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::net::TcpListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::toolchain::{self, TARGET};
@@ -12,15 +12,15 @@ use crate::interop::certificates::{openssl, thumbprint};
 use crate::interop::stage::{EXAMPLE, Stage, expect_in, printed, until};
 
 const ENDLESS: &str = "F/Endless/Endless.dtsx";
-const HELPER: &str = r"C:\helper.exe";
+pub(super) const HELPER: &str = r"C:\helper.exe";
 const WORKER: &[(&str, &str)] = &[("DisplayName", "wine"), ("TaskRequestMaxCPU", "100")];
 
 /// Runs `scaleout` against one master, on whichever system that is.
 type Client<'a> = &'a dyn Fn(&[&str]) -> Result<String>;
 
-struct Host {
-    wine: Wine,
-    executable: PathBuf,
+pub(super) struct Host {
+    pub wine: Wine,
+    pub executable: PathBuf,
 }
 
 pub fn lint(_stage: &mut Stage) -> Result {
@@ -167,6 +167,47 @@ pub fn linux_master(stage: &mut Stage) -> Result {
     host.expect_processes("scaleout-", 0)
 }
 
+pub fn shares(stage: &mut Stage) -> Result {
+    const SHARE: &str = r"\\nas\night loads";
+    let host = Host::boot(stage)?;
+    let folder = host.wine.share("night loads")?;
+    stage.run("cp", &["-r", EXAMPLE, &folder.to_string_lossy()])?;
+    let client: Client = &|arguments| host.scaleout(arguments);
+    expect_in(&client(&["check", SHARE])?, "CopyProducts.dtsx")?;
+
+    host.service("install", "master")?;
+    let ports = [("PortNumber", "0"), ("SqlPortNumber", "0")];
+    host.configure(
+        "master",
+        &[&ports[..], &[("BindAddress", "127.0.0.1")]].concat(),
+    )?;
+    host.service("start", "master")?;
+    host.join(client, WORKER)?;
+    client(&[
+        "deploy",
+        &format!(r"{SHARE}\sales\Sales.dtproj"),
+        "--folder",
+        "F",
+    ])?;
+    copy_products(client, &format!(r"{SHARE}\sales\data"), SHARE, &folder)?;
+
+    fs::create_dir(folder.join("out"))?;
+    let long_form = r"\\?\UNC\nas\night loads";
+    let set = |name, path: &str| format!(r"\Package.Variables[$Project::{name}];{path}");
+    client(&[
+        "dtexec",
+        "/Project",
+        &format!(r"{SHARE}\sales\Sales.dtproj"),
+        "/Package",
+        "CopyProducts.dtsx",
+        "/Set",
+        &set("InputFolder", &format!(r"{long_form}\sales\data")),
+        "/Set",
+        &set("OutputFolder", &format!(r"{SHARE}\sales\data\..\..\out")),
+    ])?;
+    expect_products(&folder.join("out"))
+}
+
 /// Wine cannot sign with a stored key, so this goes only as far as finding the certificate.
 pub fn stores(stage: &mut Stage) -> Result {
     let host = Host::boot(stage)?;
@@ -200,7 +241,7 @@ pub fn stores(stage: &mut Stage) -> Result {
 }
 
 impl Host {
-    fn boot(stage: &Stage) -> Result<Self> {
+    pub fn boot(stage: &Stage) -> Result<Self> {
         static BUILT: OnceLock<()> = OnceLock::new();
         if BUILT.get().is_none() {
             crate::run(toolchain::cargo("build")?.args(["--quiet", "--package", "scaleout"]))?;
@@ -214,7 +255,7 @@ impl Host {
         })
     }
 
-    fn scaleout(&self, arguments: &[&str]) -> Result<String> {
+    pub fn scaleout(&self, arguments: &[&str]) -> Result<String> {
         self.wine.run(&self.executable, arguments)
     }
 
@@ -248,21 +289,9 @@ impl Host {
         until(|| client(&["workers", "enable", "wine"])).map(drop)
     }
 
-    /// To a folder whose path has spaces and is past Windows's old limit of 260 characters.
     fn copy_products(&self, client: Client) -> Result {
-        let folder = ["a folder with spaces"; 14].join("/");
-        fs::create_dir_all(self.wine.path(&folder))?;
-        let input = format!("--param=InputFolder={}", on_z(format!("{EXAMPLE}/data")));
-        let output = format!("--param=OutputFolder=C:\\{}", folder.replace('/', "\\"));
-        let log = client(&["run", "F/Sales/CopyProducts.dtsx", &input, &output])?;
-        expect_in(&log, "succeeded, on wine")?;
-        let written = fs::read_dir(self.wine.path(&folder))?.next();
-        let written = fs::read_to_string(written.ok_or("no file was written")??.path())?;
-        let products = fs::read_to_string(format!("{EXAMPLE}/data/products.csv"))?;
-        match written.lines().count() == products.lines().count() {
-            true => Ok(()),
-            false => Err(format!("not every product is in {written:?}").into()),
-        }
+        let input = on_z(format!("{EXAMPLE}/data"));
+        copy_products(client, &input, "C:", &self.wine.path(""))
     }
 
     fn kill(&self, stage: &Stage, command_line: &str) -> Result<String> {
@@ -277,6 +306,27 @@ impl Host {
                 Err(format!("{found} processes are like {command_line:?}, not {count}").into())
             }
         })
+    }
+}
+
+/// To a folder whose path has spaces and is past Windows's old limit of 260 characters.
+fn copy_products(client: Client, input: &str, root: &str, root_here: &Path) -> Result {
+    let folder = ["a folder with spaces"; 14].join("/");
+    fs::create_dir_all(root_here.join(&folder))?;
+    let input = format!("--param=InputFolder={input}");
+    let output = format!("--param=OutputFolder={root}\\{}", folder.replace('/', "\\"));
+    let log = client(&["run", "F/Sales/CopyProducts.dtsx", &input, &output])?;
+    expect_in(&log, "succeeded, on wine")?;
+    expect_products(&root_here.join(folder))
+}
+
+fn expect_products(folder: &Path) -> Result {
+    let written = fs::read_dir(folder)?.next();
+    let written = fs::read_to_string(written.ok_or("no file was written")??.path())?;
+    let products = fs::read_to_string(format!("{EXAMPLE}/data/products.csv"))?;
+    match written.lines().count() == products.lines().count() {
+        true => Ok(()),
+        false => Err(format!("not every product is in {written:?}").into()),
     }
 }
 

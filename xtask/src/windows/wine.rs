@@ -52,6 +52,13 @@ impl Wine {
         self.prefix.join("drive_c").join(on_c)
     }
 
+    /// Makes `\\nas\NAME` a new folder of this system. Nothing crosses a network.
+    pub fn share(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.prefix.join("dosdevices/unc/nas").join(name);
+        fs::create_dir_all(&folder)?;
+        Ok(folder)
+    }
+
     /// What a Windows program prints, if it succeeds.
     pub fn run(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Result<String> {
         Ok(printed(self.command("wine").arg(program.as_ref()).args(arguments))?.0)

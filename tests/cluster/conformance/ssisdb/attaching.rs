@@ -70,7 +70,7 @@ fn a_certificate_is_verified_unless_the_string_says_otherwise() {
     assert!(cluster.state().properties.contains_key("LAST_ONLINE_TIME"));
 }
 
-/// A build for Linux has no Windows authentication. `cargo xtask interop "Windows login"` makes one.
+/// A build for Linux has Windows authentication only with Kerberos, which `crates/mssql` tests.
 #[cfg(not(feature = "kerberos"))]
 #[test]
 fn a_server_or_instance_name_chooses_ssisdb_with_windows_authentication() {
