@@ -57,7 +57,7 @@ pub const CASES: &[Case] = &[
         archive_each_file,
     ),
     Case("Foreach ADO", 10_000, "rows", visit_each_row),
-    Case("File System, a folder copied", 500, "files", copy_folder),
+    Case("File System, a folder copied", 100, "files", copy_folder),
     Case("Execute Process", 50, "processes", start_processes),
     Case("Execute Package", 500, "children", call_children),
     Case("Send Mail", 5, "messages", send_mail),

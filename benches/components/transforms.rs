@@ -50,7 +50,7 @@ pub const CASES: &[Case] = &[
     Case("Recordset Destination", ROWS / 2, "rows", keep_in_variable),
     Case("Cache Transform", ROWS, "rows", fill_cache),
     Case("Import Column", 2000, "files", import),
-    Case("Export Column", 300, "files", export),
+    Case("Export Column", 100, "files", export),
     Case("Excel Destination", 20_000, "rows", write_workbook),
     Case("Excel Source", 20_000, "rows", read_workbook),
 ];
