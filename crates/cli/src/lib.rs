@@ -74,7 +74,7 @@ fn dispatch(Arguments { data, command }: Arguments) -> Verdict {
         Command::DtexecWatcher => call(commands::dtexec::watch(&location)),
         Command::Demo(arguments) => serve(demo::demo(arguments)),
         Command::Up(arguments) => serve(services::up(&location, arguments)),
-        Command::Master(arguments) => serve(services::master(&location, arguments)),
+        Command::Master(arguments) => work(services::master(&location, arguments)),
         Command::Worker(arguments) => work(services::worker(&location, arguments)),
         Command::Service(arguments) => commands::system_service::service(&location, arguments),
         Command::Maintenance(arguments) => call(commands::maintenance::maintenance(
@@ -137,7 +137,7 @@ fn serve(command: impl Future<Output = Verdict>) -> Verdict {
     block_on(&mut Builder::new_multi_thread(), command)
 }
 
-/// A worker only passes messages on, and more threads would only wake one another.
+/// A master or a worker only passes messages on here, and more threads would only wake one another.
 fn work(command: impl Future<Output = Verdict>) -> Verdict {
     block_on(Builder::new_multi_thread().worker_threads(1), command)
 }

@@ -147,10 +147,8 @@ fn read_password() -> Result<String, Error> {
 /// What the system starts.
 fn run(which: Which, data: PathBuf) -> Verdict {
     let body = move || {
-        let served = service_log::to_file(&data, which.word()).and_then(|()| match which {
-            Which::Master => crate::serve(serve(which, &data)),
-            Which::Worker => crate::work(serve(which, &data)),
-        });
+        let served = service_log::to_file(&data, which.word())
+            .and_then(|()| crate::work(serve(which, &data)));
         let cause = served.map(drop).map_err(|error| with_causes(&error));
         cause.inspect_err(|cause| tracing::error!("{cause}"))
     };
