@@ -8,7 +8,7 @@ use model::api::StartRequest;
 use model::options::{MAX_CONCURRENT_RUNS, PRIORITY, REQUIRED_TAGS};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use crate::fleet::{self, Fleet};
 use crate::meter::Meter;
@@ -106,22 +106,29 @@ impl Crowd {
         clients.join_all().await.into_iter().collect()
     }
 
-    /// One start and one result at a time, so that none shares a commit. Returns the memory in KiB.
-    async fn row(&mut self, queue: &str) -> Result<f64> {
-        // Lets the last of the workers call back.
-        sleep(Duration::from_millis(500)).await;
-        let before = self.meter.cpu()?;
-        for number in 0..DISPATCHES {
+    /// One start and one result at a time, so that the cost does not depend on how they overlap.
+    async fn dispatch(&mut self, count: usize) -> Result<()> {
+        for number in 0..count {
             let mut request = self.request();
             runnable(&mut request, number);
             self.fleet.api.start(&request, &new_key()).await?;
             self.pace.may_end.add_permits(1);
+            let ended = timeout(Duration::from_secs(30), self.pace.ended.acquire());
             tokio::select! {
-                ended = timeout(Duration::from_secs(30), self.pace.ended.acquire()) => ended??.forget(),
+                ended = ended => ended??.forget(),
                 Some(failed) = self.workers.join_next() => failed??,
             }
         }
-        self.ended += DISPATCHES;
+        self.ended += count;
+        Ok(())
+    }
+
+    /// Returns the memory in KiB.
+    async fn row(&mut self, queue: &str) -> Result<f64> {
+        // A worker opens its second connection for its first result, and then keeps it.
+        self.dispatch(self.workers.len()).await?;
+        let before = self.meter.cpu()?;
+        self.dispatch(DISPATCHES).await?;
         let cost = (self.meter.cpu()? - before).as_secs_f64() * 1e6 / DISPATCHES as f64;
         let ratio = cost / *self.base_cost.get_or_insert(cost);
         let (workers, memory) = (self.workers.len(), self.meter.memory_kib()?);

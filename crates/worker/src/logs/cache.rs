@@ -16,6 +16,8 @@ use model::wire::{LogEntry, LogRecord};
 const BUFFER_BYTES: usize = 4 << 20;
 const MEMORY_BYTES: usize = 64 << 20;
 const RECORD_OVERHEAD: usize = 256;
+/// A call costs little beside this many records, and a longer one keeps starts waiting.
+const ENOUGH_FOR_A_CALL: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -141,7 +143,8 @@ impl<D: Disk> LogCache<D> {
 
     /// Whether waiting for more records would gain nothing.
     pub fn has_full_batch(&self) -> bool {
-        !self.spilled.is_empty() || self.memory.len() >= self.limits.buffer_records
+        !self.spilled.is_empty()
+            || self.memory.len() >= self.limits.buffer_records.min(ENOUGH_FOR_A_CALL)
     }
 
     /// `None` when there is nothing, or the oldest file cannot be read now.
