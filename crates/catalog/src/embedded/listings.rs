@@ -1,14 +1,15 @@
+use jiff::Timestamp;
 use model::admin::ObjectPath;
 use model::api::{
     Environment, Execution, ExecutionFilter, Folder, Parameter, ParameterOutline, ProjectOutline,
     Property, Reference, ShownOverride, StatisticKind, StatisticLine, Variable, Version,
 };
-use model::statistic::{ExecutionResult, Measure, Statistic};
 use model::{ExecutionId, ParameterScope, VersionId};
 use rusqlite::{Connection, Params, Row, params};
 
 use super::{EmbeddedCatalog, declared, environments, executions, projects, references};
 use crate::sqlite::{Columns, Statements, Stored};
+use crate::statistic::StatisticRow;
 use crate::{Error, Listings, Rejection};
 
 impl Listings for EmbeddedCatalog {
@@ -60,9 +61,7 @@ impl Listings for EmbeddedCatalog {
         package: Option<&str>,
         scopes: &[ParameterScope],
     ) -> Result<Vec<Parameter>, Error> {
-        let mut all = self.read(|connection| parameters(connection, project, package))?;
-        all.retain(|own| scopes.contains(&own.scope));
-        Ok(all)
+        self.read(|connection| parameters(connection, project, package, scopes))
     }
 
     fn environments(&self) -> Result<Vec<Environment>, Error> {
@@ -169,35 +168,28 @@ impl Listings for EmbeddedCatalog {
     ) -> Result<Vec<StatisticLine>, Error> {
         let source = match kind {
             StatisticKind::Executable => {
-                "name, start_time, end_time, guid, package_path, result
+                "name, start_time, end_time, guid AS executable_guid, package_path,
+                 result AS execution_result
                  FROM executable_statistics JOIN executables USING (executable_id)"
             }
             StatisticKind::Rows => {
-                "task_name, time, time, path_id, path_name, source, destination, rows_sent
+                "task_name AS name, time AS start_time, time AS end_time, rows_sent,
+                 path_id AS dataflow_path_id_string, path_name AS dataflow_path_name,
+                 source AS source_component_name, destination AS destination_component_name
                  FROM data_statistics"
             }
             StatisticKind::Phase => {
-                "task_name, start_time, end_time, component, phase FROM component_phases"
+                "task_name AS name, start_time, end_time, component AS subcomponent_name, phase
+                 FROM component_phases"
             }
         };
         let sql = format!(
-            "SELECT statistics_id, package_name, execution_path, {source}
+            "SELECT statistics_id AS id, package_name, execution_path, {source}
              WHERE execution_id NOT IN purged_operations
                  AND execution_id = ? AND statistics_id > ? ORDER BY statistics_id LIMIT ?"
         );
         self.list(&sql, params![Stored(execution), after, limit], |row| {
-            let statistic = Statistic {
-                package_name: row.get(1)?,
-                execution_path: row.get(2)?,
-                name: row.get(3)?,
-                start_time: row.stored(4)?,
-                end_time: row.stored(5)?,
-                measure: measure(kind, row)?,
-            };
-            Ok(StatisticLine {
-                id: row.get(0)?,
-                statistic,
-            })
+            row.statistic(kind)
         })
     }
 }
@@ -218,6 +210,7 @@ fn parameters(
     connection: &Connection,
     project: &ObjectPath,
     package: Option<&str>,
+    scopes: &[ParameterScope],
 ) -> Result<Vec<Parameter>, Error> {
     let current = projects::current(connection, project)?;
     let key = package.map(|name| declared::existing_package_key(connection, current.version, name));
@@ -231,11 +224,14 @@ fn parameters(
                LEFT JOIN server_values s ON s.project_id = ?2 AND s.package_key = o.name_key
                    AND (s.object_type, s.name, s.value_type, s.sensitive)
                        = (d.object_type, d.name, d.value_type, d.sensitive)
+               WHERE o.object_type IN (SELECT value FROM json_each(?4))
                ORDER BY o.name_key, d.parameter_id";
+    let scopes = Vec::from_iter(scopes.iter().map(|&scope| scope as i64));
     let given = params![
         Stored(current.version),
         current.project_id,
-        key.transpose()?
+        key.transpose()?,
+        serde_json::to_string(&scopes)?
     ];
     connection.all(sql, given, |row| {
         let outline = ParameterOutline {
@@ -257,27 +253,16 @@ fn parameters(
     })
 }
 
-fn measure(kind: StatisticKind, row: &Row) -> Result<Measure, Error> {
-    Ok(match kind {
-        StatisticKind::Executable => Measure::Executable {
-            guid: row.get(6)?,
-            package_path: row.get(7)?,
-            result: match row.get(8)? {
-                0 => ExecutionResult::Success,
-                1 => ExecutionResult::Failure,
-                _ => ExecutionResult::Completion,
-            },
-        },
-        StatisticKind::Rows => Measure::Rows {
-            path_id: row.get(6)?,
-            path_name: row.get(7)?,
-            source: row.get(8)?,
-            destination: row.get(9)?,
-            rows: row.get(10)?,
-        },
-        StatisticKind::Phase => Measure::Phase {
-            component: row.get(6)?,
-            phase: row.get(7)?,
-        },
-    })
+impl StatisticRow for Row<'_> {
+    fn text(&self, column: &str) -> Result<String, Error> {
+        Ok(self.get(column)?)
+    }
+
+    fn number(&self, column: &str) -> Result<Option<i64>, Error> {
+        Ok(self.get(column)?)
+    }
+
+    fn time(&self, column: &str) -> Result<Timestamp, Error> {
+        Ok(self.get::<_, Stored<Timestamp>>(column)?.0)
+    }
 }

@@ -1,18 +1,21 @@
 //! Projects and their immutable versions.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use model::admin::ObjectPath;
 use model::api::{PackageOutline, Project};
 use model::{ParameterScope, VersionId, options};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 use trust::Sealer;
 
 use super::history::{self, OperationType};
 use super::{declared, folders};
 use crate::sqlite::{Columns, Statements, Stored, now};
 use crate::{Deployed, Deployment, Error, Rejection};
+
+const SELECT_CURRENT: &str =
+    "SELECT project_id, current_version, folders.name FROM projects JOIN folders USING (folder_id)";
 
 pub struct Current {
     pub project_id: i64,
@@ -31,36 +34,40 @@ impl Cache {
         connection: &Connection,
         path: &ObjectPath,
     ) -> Result<Option<Arc<Project>>, Error> {
-        let Some(Current {
-            project_id,
-            version,
-            folder,
-        }) = find(connection, path)?
-        else {
-            return Ok(None);
-        };
-        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if cache
-            .get(&project_id)
-            .is_none_or(|cached| cached.version != version || cached.folder != folder)
+        let found = find(connection, path)?;
+        found.map(|own| self.get(connection, &own)).transpose()
+    }
+
+    pub fn all(&self, connection: &Connection) -> Result<Vec<Arc<Project>>, Error> {
+        let sql = format!("{SELECT_CURRENT} ORDER BY folders.name_key, projects.name_key");
+        connection.all(&sql, [], |row| self.get(connection, &Current::read(row)?))
+    }
+
+    fn get(&self, connection: &Connection, current: &Current) -> Result<Arc<Project>, Error> {
+        let cached = host::lock(&self.0).get(&current.project_id).cloned();
+        if let Some(project) = cached
+            && (project.version, &project.folder) == (current.version, &current.folder)
         {
-            cache.insert(project_id, read(connection, version)?);
+            return Ok(project);
         }
-        Ok(cache.get(&project_id).cloned())
+        let project = read(connection, current.version)?;
+        host::lock(&self.0).insert(current.project_id, Arc::clone(&project));
+        Ok(project)
+    }
+}
+
+impl Current {
+    fn read(row: &Row) -> Result<Self, Error> {
+        Ok(Self {
+            project_id: row.get(0)?,
+            version: row.stored(1)?,
+            folder: row.get(2)?,
+        })
     }
 }
 
 pub fn current(connection: &Connection, path: &ObjectPath) -> Result<Current, Error> {
     Ok(find(connection, path)?.ok_or_else(|| Rejection::no_project(path))?)
-}
-
-pub fn list(connection: &Connection) -> Result<Vec<Arc<Project>>, Error> {
-    connection.all(
-        "SELECT current_version FROM projects JOIN folders USING (folder_id)
-         ORDER BY folders.name_key, projects.name_key",
-        [],
-        |row| read(connection, row.stored(0)?),
-    )
 }
 
 pub fn content(
@@ -208,10 +215,9 @@ pub fn remove_version(connection: &Connection, version: VersionId) -> Result<(),
 
 fn find(connection: &Connection, path: &ObjectPath) -> Result<Option<Current>, Error> {
     connection.optional(
-        "SELECT project_id, current_version, folders.name FROM projects JOIN folders USING (folder_id)
-         WHERE folders.name_key = ? AND projects.name_key = ?",
+        &format!("{SELECT_CURRENT} WHERE folders.name_key = ? AND projects.name_key = ?"),
         [path.folder.to_lowercase(), path.name.to_lowercase()],
-        |row| Ok(Current { project_id: row.get(0)?, version: row.stored(1)?, folder: row.get(2)? }),
+        Current::read,
     )
 }
 

@@ -17,13 +17,14 @@ impl Reports for EmbeddedCatalog {
         limit: u32,
     ) -> Result<Vec<LogLine>, Error> {
         let sql = format!(
-            "{} WHERE execution_id = ?1 AND event_id > ?2 AND event_id < ?3
+            "SELECT event_id, message FROM events
+             WHERE execution_id = ?1 AND event_id > ?2 AND event_id < ?3
                     AND (?4 IS NULL OR attempt = ?4) AND {}
              ORDER BY event_id {}",
-            log::SELECT_LINES,
             level_condition(search.level),
             if search.last { "DESC" } else { "ASC" },
         );
+        let whole_line = format!("{} WHERE event_id = ?", log::SELECT_LINES);
         // SQLite folds the case of ASCII alone.
         let wanted = search.text.as_deref().map(str::to_lowercase);
         self.read(|connection| {
@@ -34,16 +35,14 @@ impl Reports for EmbeddedCatalog {
                 search.before.unwrap_or(i64::MAX),
                 search.attempt
             ])?;
-            let mut lines = Vec::new();
+            let (mut lines, mut room) = (Vec::new(), String::new());
             while lines.len() < limit as usize
                 && let Some(row) = rows.next()?
             {
-                let is_wanted = match &wanted {
-                    Some(text) => row.get::<_, String>(6)?.to_lowercase().contains(text),
-                    None => true,
-                };
-                if is_wanted {
-                    lines.push(log::line(row)?);
+                let message = row.get_ref(1)?.as_str().unwrap_or_default();
+                if (wanted.as_ref()).is_none_or(|text| lower(message, &mut room).contains(text)) {
+                    let id: i64 = row.get(0)?;
+                    lines.extend(connection.optional(&whole_line, [id], log::line)?);
                 }
             }
             Ok(lines)
@@ -87,4 +86,15 @@ impl Reports for EmbeddedCatalog {
             })
         })
     }
+}
+
+/// A search may pass over millions of lines, so ASCII needs no allocation of its own.
+fn lower<'a>(text: &str, room: &'a mut String) -> &'a str {
+    if text.is_ascii() {
+        text.clone_into(room);
+        room.make_ascii_lowercase();
+    } else {
+        *room = text.to_lowercase();
+    }
+    room
 }

@@ -234,6 +234,8 @@ CREATE INDEX operations_by_end ON operations (end_time) WHERE end_time IS NOT NU
 
 CREATE INDEX operations_by_version ON operations (version);
 
+CREATE INDEX operations_by_name ON operations (folder, project, package);
+
 CREATE INDEX validations_by_id ON operations (operation_id) WHERE operation_type IN (300, 301);
 
 CREATE UNIQUE INDEX operations_by_idempotency_key ON operations (idempotency_key)
@@ -319,6 +321,10 @@ CREATE INDEX events_by_execution ON events (execution_id);
 
 -- Warnings, errors and failed tasks, which may be few in a long log.
 CREATE INDEX events_of_trouble ON events (execution_id) WHERE message_type IN (110, 120, 130);
+
+-- The same, of all executions. SQLite sees that one type is among these only in this form.
+CREATE INDEX trouble_by_type ON events (message_type, execution_id)
+    WHERE message_type = 110 OR message_type = 120 OR message_type = 130;
 
 -- In the form of operations_by_start.
 CREATE INDEX events_by_time ON events (execution_id, time * 10 + 621355968000000000);

@@ -4,6 +4,7 @@
 
 mod edits;
 mod files;
+mod listings;
 mod logs;
 mod queue;
 mod retention;

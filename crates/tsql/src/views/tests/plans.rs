@@ -51,6 +51,8 @@ fn pages_and_joins_use_indexes() {
         "SELECT TOP 50 * FROM catalog.executions WHERE status = 2 ORDER BY execution_id DESC",
         "SELECT TOP 50 * FROM catalog.event_messages WHERE operation_id = @id ORDER BY event_message_id DESC",
         "SELECT * FROM catalog.operation_messages WHERE operation_id = @id AND operation_message_id > 7 ORDER BY operation_message_id",
+        "SELECT * FROM catalog.operation_messages WHERE message_type = 120 AND message_time > DATEADD(day, -1, GETDATE())",
+        "SELECT * FROM catalog.event_messages WHERE operation_id = @id AND message_type = 120 ORDER BY event_message_id",
         "SELECT * FROM catalog.executions e LEFT JOIN catalog.event_messages m ON m.operation_id = e.execution_id
          LEFT JOIN catalog.event_message_context c ON c.event_message_id = m.event_message_id WHERE e.execution_id = @id",
         "SELECT * FROM catalog.executables x JOIN catalog.executable_statistics s
