@@ -38,6 +38,7 @@ try {
     disableAWorker,
     runAJob,
     startARuntime,
+    fitASmallLaptop,
     fitAPhone,
     refuseAnotherSite,
     signInAsAReader,
@@ -177,6 +178,18 @@ async function startARuntime() {
   await button("Stop").click();
   await confirm("Stop");
   await see(".heading", "Stopped");
+}
+
+async function fitASmallLaptop() {
+  await follow("Workers");
+  await see("td", "worker-1");
+  for (const width of [800, 1100, 1400]) {
+    await page.setViewportSize({ width, height: 740 });
+    const hidden = await page.evaluate(() =>
+      [...document.querySelectorAll(".scroll")].map((own) => own.scrollWidth - own.clientWidth),
+    );
+    assert.deepEqual(hidden, [0], `the workers are cut off at ${width} px`);
+  }
 }
 
 async function fitAPhone() {

@@ -30,7 +30,7 @@ export function workersPage({ root, query, signal }) {
     [["", "Any"], ...STATES.map((own) => /** @type {[string, string]} */ ([own, words(own)]))],
     query.get("state"),
   );
-  const list = h("div", "card");
+  const list = h("div", "card crowded");
   /** @type {[Agent[], Maintenance] | undefined} */
   let latest;
   /** @type {Map<string, Certificate>} */
@@ -67,9 +67,9 @@ export function workersPage({ root, query, signal }) {
             "wide",
           ],
           ["CPU", (own) => (own.online ? meter(own.cpu_percent / 100, `${count(own.cpu_percent)}%`) : "–"), "wide"],
-          ["Free memory", (own) => (own.online ? memory(own.free_memory_mb) : "–"), "wide whole"],
-          ["Tags", tagsOf, "wide"],
-          ["Certificate ends", (own) => expiry(certificates.get(own.id)), "wide whole"],
+          ["Free memory", (own) => (own.online ? memory(own.free_memory_mb) : "–"), "widest whole"],
+          ["Tags", tagsOf, "widest"],
+          ["Certificate ends", (own) => expiry(certificates.get(own.id)), "widest whole"],
           ["", (own) => switchButton(own, refresh), "number"],
         ],
         workers.length ? "No worker matches." : "No worker has joined yet.",
