@@ -10,6 +10,11 @@ use crate::column::Counter;
 
 /// A view holds a value of up to this many bytes itself, behind its length.
 pub const LONGEST_INLINE: u32 = 12;
+/// Up to this many keys, few have the same one of [`PLACES`], so that needs no real hash.
+const FEW: usize = 64;
+const PLACES: usize = 2048;
+/// A product with this has all of a number's bits in its highest ones.
+const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 #[derive(Default)]
 pub struct Texts {
@@ -36,9 +41,39 @@ impl Texts {
         self.slots.allocation_size() + size_of_val(&self.keys.views[..]) + self.keys.long.len()
     }
 
+    pub fn find(&self, keys: &BinaryViewArray) -> Vec<u32> {
+        match self.keys.views.len() {
+            1..=FEW => self.find_among_few(keys),
+            _ => self.find_among_many(keys),
+        }
+    }
+
+    /// Most columns of text that are keys have a handful of values, and a view tells them apart.
+    fn find_among_few(&self, keys: &BinaryViewArray) -> Vec<u32> {
+        let (views, known) = (&keys.views()[..], &self.keys.views[..]);
+        let mut guesses = [0; PLACES];
+        for (number, &view) in (0_u8..).zip(known) {
+            guesses[place(view)] = number;
+        }
+        let (mut unsure, mut count) = (vec![0; views.len()], 0);
+        let mut numbers = vec![0; views.len()];
+        for ((row, &view), number) in (0_u32..).zip(views).zip(&mut numbers) {
+            *number = guesses[place(view)].into();
+            unsure[count] = row;
+            count += usize::from(!is_short(view) | (known[*number as usize] != view));
+        }
+        for row in unsure[..count].iter().map(|&row| row as usize) {
+            let long = (!is_short(views[row])).then(|| keys.value(row));
+            if !long.is_some_and(|bytes| self.keys.is_long(numbers[row], bytes)) {
+                numbers[row] = self.search(views[row], long).1;
+            }
+        }
+        numbers
+    }
+
     /// Each step has a loop of its own, so that many rows wait for memory at once. So have short
     /// keys and long ones, since a processor cannot guess which is next.
-    pub fn find(&self, keys: &BinaryViewArray) -> Vec<u32> {
+    fn find_among_many(&self, keys: &BinaryViewArray) -> Vec<u32> {
         let (views, mut hashes) = (&keys.views()[..], vec![0; keys.len()]);
         let (rows, short) = short_first(views);
         let [short, long] = [&rows[..short], &rows[short..]];
@@ -75,14 +110,7 @@ impl Texts {
         counter.each(keys.len(), keys.nulls(), |row, counter| {
             let view = keys.views()[row];
             let long = (!is_short(view)).then(|| keys.value(row));
-            let hash = match long {
-                None => self.hasher.hash_one(view),
-                Some(bytes) => self.hasher.hash_one(bytes),
-            } as u32;
-            let mut number = self.number_of(hash, |number| match long {
-                None => self.keys.is_short(number, view),
-                Some(bytes) => self.keys.is_long(number, bytes),
-            });
+            let (hash, mut number) = self.search(view, long);
             if number == ABSENT {
                 number = counter.take();
                 self.keys.put(number, view, long);
@@ -90,6 +118,20 @@ impl Texts {
             }
             number
         })
+    }
+
+    /// A key's hash and its number.
+    #[inline]
+    fn search(&self, view: u128, long: Option<&[u8]>) -> (u32, u32) {
+        let hash = match long {
+            None => self.hasher.hash_one(view),
+            Some(bytes) => self.hasher.hash_one(bytes),
+        } as u32;
+        let number = self.number_of(hash, |number| match long {
+            None => self.keys.is_short(number, view),
+            Some(bytes) => self.keys.is_long(number, bytes),
+        });
+        (hash, number)
     }
 
     #[inline]
@@ -121,7 +163,7 @@ impl Keys {
 
     fn put(&mut self, number: u32, mut view: u128, long: Option<&[u8]>) {
         if let Some(bytes) = long {
-            view = (self.long.len() as u128) << 64 | bytes.len() as u128;
+            view = (self.long.len() as u128) << 64 | u128::from(view as u64);
             self.long.extend_from_slice(bytes);
         }
         // NULL may have taken the number before this one.
@@ -146,7 +188,14 @@ fn short_first(views: &[u128]) -> (Vec<u32>, usize) {
     (rows, short)
 }
 
+/// From a short key, or from the length and the first four bytes of a long one.
+fn place(view: u128) -> usize {
+    let rest = (view >> 64) as u64 * u64::from(is_short(view));
+    let mixed = (view as u64 ^ rest.rotate_left(7)).wrapping_mul(MIXER);
+    (mixed >> (64 - PLACES.ilog2())) as usize
+}
+
 /// The table takes its lowest bits and its highest.
 fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    u64::from(hash).wrapping_mul(MIXER)
 }

@@ -194,3 +194,26 @@ fn every_format_joins_batches_of_any_length() {
         }
     }
 }
+
+#[test]
+fn parquet_reports_a_row_group_that_could_not_be_written() {
+    struct FailingOnce(bool);
+    impl std::io::Write for FailingOnce {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            match std::mem::take(&mut self.0) {
+                true => Err(std::io::Error::other("the disk is full")),
+                false => Ok(bytes.len()),
+            }
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let table = table(0..530_000, &[DataType::Int32]);
+    let writer = Format::Parquet.writer(Compression::None, &table.schema(), FailingOnce(true));
+    let writer = writer.unwrap();
+    writer.prepare(table).unwrap()().unwrap();
+    let error = writer.finish().unwrap_err().to_string();
+    assert!(error.contains("the disk is full"), "{error}");
+}

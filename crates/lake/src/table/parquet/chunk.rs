@@ -1,29 +1,28 @@
 //! One column's pages in the row group that is being filled.
 
-use std::io::{Read, Write};
 use std::mem;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockWriteGuard};
 
 use arrow_array::ArrayRef;
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 use host::lock;
 use parquet::basic::Encoding;
 use parquet::column::page::{CompressedPage, PageWriter};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::ColumnChunkMetaData;
-use parquet::file::reader::{ChunkReader, Length};
-use parquet::file::writer::{SerializedPageWriter, SerializedRowGroupWriter, TrackedWrite};
+use parquet::file::reader::Length;
+use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::super::FormatError;
 use super::dictionary::Dictionary;
-use super::page::{Codec, Rows};
+use super::groups::ChunkBytes;
+use super::page::{Packer, Rows};
 use super::plain::{self, Bounds};
 
 pub struct Column {
     leaf: ColumnDescPtr,
-    codec: Codec,
     scheme: RwLock<Scheme>,
     chunk: Mutex<Chunk>,
 }
@@ -60,14 +59,10 @@ pub struct Part {
 /// The bounds are those of the values that no earlier page has brought.
 type Encoded = (CompressedPage, Bounds);
 
-/// A chunk's two stretches of bytes, for the library to copy.
-struct Joined([Bytes; 2]);
-
 impl Column {
-    pub fn new(leaf: &ColumnDescPtr, codec: Codec) -> Self {
+    pub fn new(leaf: &ColumnDescPtr) -> Self {
         Self {
             leaf: leaf.clone(),
-            codec,
             scheme: RwLock::new(Scheme {
                 edition: 0,
                 dictionary: Dictionary::new(leaf),
@@ -76,7 +71,7 @@ impl Column {
         }
     }
 
-    pub fn encode(&self, array: &ArrayRef) -> Result<Part, FormatError> {
+    pub fn encode(&self, array: &ArrayRef, packer: &mut Packer) -> Result<Part, FormatError> {
         let rows = Rows::new(array, &self.leaf)?;
         let Ok(scheme) = self.scheme.try_read() else {
             let encoded = None;
@@ -86,27 +81,31 @@ impl Column {
         let numbers = dictionary.map(|own| own.find(&rows.values)).transpose()?;
         drop(scheme);
         let encoded = match numbers {
-            None => Some(self.plain(&rows)?),
+            None => Some(self.plain(&rows, packer)?),
             Some(None) => None,
-            Some(Some(numbers)) => Some((rows.numbered(&numbers, self.codec)?, Bounds::default())),
+            Some(Some(numbers)) => Some((rows.numbered(&numbers, packer)?, Bounds::default())),
         };
         let encoded = encoded.map(|encoded| (edition, encoded));
         Ok(Part { rows, encoded })
     }
 
     /// Gives the bytes that the chunk now holds.
-    pub fn append(&self, Part { rows, encoded }: Part) -> Result<usize, FormatError> {
+    pub fn append(
+        &self,
+        Part { rows, encoded }: Part,
+        packer: &mut Packer,
+    ) -> Result<usize, FormatError> {
         let chunk = &mut *lock(&self.chunk);
         let values = chunk.rows - chunk.nulls;
         let is_spent = |own: &Dictionary| own.is_spent(values, rows.values.len());
         if self.read(|scheme| scheme.dictionary.as_ref().is_some_and(is_spent)) {
-            self.replace_dictionary(None, chunk)?;
+            self.replace_dictionary(None, chunk, packer)?;
         }
         let (edition, has_dictionary) = self.read(|own| (own.edition, own.dictionary.is_some()));
         let (page, bounds) = match encoded.filter(|own| own.0 == edition) {
             Some((_, encoded)) => encoded,
-            None if has_dictionary => self.extending_dictionary(&rows)?,
-            None => self.plain(&rows)?,
+            None if has_dictionary => self.extending_dictionary(&rows, packer)?,
+            None => self.plain(&rows, packer)?,
         };
         chunk.pages.push(page)?;
         chunk.rows += rows.count;
@@ -116,20 +115,22 @@ impl Column {
         Ok(held + chunk.dictionary_page.len() + chunk.pages.bytes.bytes_written())
     }
 
+    /// The next chunk's pages go into `memory`.
     pub fn end_chunk(
         &self,
-        group: &mut SerializedRowGroupWriter<'_, impl Write + Send>,
-    ) -> Result<(), FormatError> {
+        memory: Vec<u8>,
+        packer: &mut Packer,
+    ) -> Result<(ChunkBytes, ColumnCloseResult), FormatError> {
         let slot = &mut *lock(&self.chunk);
-        self.replace_dictionary(Dictionary::new(&self.leaf), slot)?;
+        self.replace_dictionary(Dictionary::new(&self.leaf), slot, packer)?;
         let chunk = mem::take(slot);
         let first = chunk.dictionary_page.len();
         let joined =
-            Joined([chunk.dictionary_page, chunk.pages.bytes.into_inner()?].map(Bytes::from));
+            ChunkBytes([chunk.dictionary_page, chunk.pages.bytes.into_inner()?].map(Bytes::from));
         let mut encodings = vec![Encoding::PLAIN, Encoding::RLE];
         encodings.extend((first > 0).then_some(Encoding::RLE_DICTIONARY));
         let metadata = ColumnChunkMetaData::builder(self.leaf.clone())
-            .set_compression(self.codec.into())
+            .set_compression(packer.codec.into())
             .set_encodings(encodings)
             .set_num_values(chunk.rows as i64)
             .set_total_compressed_size(joined.len() as i64)
@@ -145,37 +146,35 @@ impl Column {
             column_index: None,
             offset_index: None,
         };
-        group.append_column(&joined, result)?;
-        // The next chunk is likely to be as long, and new memory costs more than filling it.
-        let Joined([_, pages]) = joined;
-        let mut memory = Vec::from(pages);
-        let length = memory.len();
-        memory.clear();
-        memory.shrink_to(2 * length);
         slot.pages.bytes = TrackedWrite::new(memory);
-        Ok(())
+        Ok((joined, result))
     }
 
-    fn plain(&self, rows: &Rows) -> Result<Encoded, FormatError> {
+    fn plain(&self, rows: &Rows, packer: &mut Packer) -> Result<Encoded, FormatError> {
         let mut body = rows.levels();
         let bounds = plain::write(&rows.values, &self.leaf, &mut body);
-        let page = self.codec.data_page(&body, rows.count, Encoding::PLAIN)?;
+        let page = packer.data_page(&body, rows.count, Encoding::PLAIN)?;
         Ok((page, bounds))
     }
 
-    fn extending_dictionary(&self, rows: &Rows) -> Result<Encoded, FormatError> {
+    fn extending_dictionary(
+        &self,
+        rows: &Rows,
+        packer: &mut Packer,
+    ) -> Result<Encoded, FormatError> {
         let mut scheme = self.write();
         let lost = || ParquetError::General("a column has lost its dictionary".to_owned());
         let dictionary = scheme.dictionary.as_mut().ok_or_else(lost)?;
         let (numbers, bounds) = dictionary.add(&rows.values, &self.leaf)?;
         drop(scheme);
-        Ok((rows.numbered(&numbers, self.codec)?, bounds))
+        Ok((rows.numbered(&numbers, packer)?, bounds))
     }
 
     fn replace_dictionary(
         &self,
         next: Option<Dictionary>,
         chunk: &mut Chunk,
+        packer: &mut Packer,
     ) -> Result<(), FormatError> {
         let mut scheme = self.write();
         scheme.edition += 1;
@@ -183,7 +182,7 @@ impl Column {
         drop(scheme);
         if let Some(dictionary) = last.filter(|_| chunk.rows > 0) {
             let mut own = Pages::default();
-            own.push(dictionary.page(self.codec)?)?;
+            own.push(dictionary.page(packer)?)?;
             chunk.pages.uncompressed += own.uncompressed;
             chunk.dictionary_page = own.bytes.into_inner()?;
         }
@@ -213,28 +212,5 @@ impl Pages {
         let written = SerializedPageWriter::new(&mut self.bytes).write_page(page)?;
         self.uncompressed += written.uncompressed_size;
         Ok(())
-    }
-}
-
-impl Length for Joined {
-    fn len(&self) -> u64 {
-        self.0.iter().map(|bytes| bytes.len() as u64).sum()
-    }
-}
-
-impl ChunkReader for Joined {
-    type T = bytes::buf::Reader<bytes::buf::Chain<Bytes, Bytes>>;
-
-    fn get_read(&self, start: u64) -> ParquetResult<Self::T> {
-        let [first, second] = self.0.clone();
-        let mut rest = first.chain(second);
-        rest.advance(start.min(self.len()) as usize);
-        Ok(rest.reader())
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> ParquetResult<Bytes> {
-        let mut bytes = vec![0; length];
-        self.get_read(start)?.read_exact(&mut bytes)?;
-        Ok(bytes.into())
     }
 }

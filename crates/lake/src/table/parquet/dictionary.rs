@@ -10,7 +10,7 @@ use parquet::column::page::CompressedPage;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::super::FormatError;
-use super::page::Codec;
+use super::page::Packer;
 use super::plain::{self, Bounds};
 
 /// Numbers are packed in at most 16 bits.
@@ -67,7 +67,7 @@ impl Dictionary {
         Ok((numbers, plain::write(&new[0], leaf, &mut self.values)))
     }
 
-    pub fn page(&self, codec: Codec) -> Result<CompressedPage, FormatError> {
-        codec.dictionary_page(&self.values, self.numbers.count())
+    pub fn page(&self, packer: &mut Packer) -> Result<CompressedPage, FormatError> {
+        packer.dictionary_page(&self.values, self.numbers.count())
     }
 }

@@ -6,35 +6,32 @@
 
 mod chunk;
 mod dictionary;
+mod groups;
 mod page;
 mod plain;
 
-use std::io::{BufWriter, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use arrow_array::RecordBatch;
 use arrow_schema::Schema;
 use host::lock;
 use parquet::arrow::ArrowSchemaConverter;
-use parquet::file::writer::SerializedFileWriter;
 
 use super::FormatError;
 use super::write::{Encoder, GROUP_BYTES, Output};
 use crate::Compression;
 use chunk::{Column, Part};
-use page::Codec;
+use groups::{Group, Groups};
+use page::{Codec, Packer};
 
 const GROUP_ROWS: usize = 1 << 19;
-/// The library passes pages on in small pieces.
-const BUFFER_BYTES: usize = 256 << 10;
 
 pub struct ParquetWriter {
     columns: Vec<Column>,
+    codec: Codec,
     /// With the number of rows that are not in a row group yet.
-    file: Mutex<(File, usize)>,
+    file: Mutex<(Groups, usize)>,
 }
-
-type File = SerializedFileWriter<BufWriter<Output>>;
 
 impl ParquetWriter {
     pub fn new(
@@ -47,22 +44,20 @@ impl ParquetWriter {
             _ => Codec::Gzip,
         };
         let schema = ArrowSchemaConverter::new().convert(schema)?;
-        let output = BufWriter::with_capacity(BUFFER_BYTES, output);
-        let file = File::new(output, schema.root_schema_ptr(), Arc::default())?;
+        let groups = Groups::new(output, schema.root_schema_ptr())?;
         let leaves = schema.columns().iter();
         Ok(Self {
-            columns: leaves.map(|leaf| Column::new(leaf, codec)).collect(),
-            file: Mutex::new((file, 0)),
+            columns: leaves.map(Column::new).collect(),
+            codec,
+            file: Mutex::new((groups, 0)),
         })
     }
 
-    fn end_group(&self, file: &mut File) -> Result<(), FormatError> {
-        let mut group = file.next_row_group()?;
-        for column in &self.columns {
-            column.end_chunk(&mut group)?;
-        }
-        group.close()?;
-        Ok(())
+    fn end_group(&self, groups: &mut Groups) -> Result<Group, FormatError> {
+        let (mut memory, mut packer) = (groups.wait()?.into_iter(), Packer::new(self.codec));
+        let end =
+            |column: &Column| column.end_chunk(memory.next().unwrap_or_default(), &mut packer);
+        self.columns.iter().map(end).collect()
     }
 }
 
@@ -72,30 +67,29 @@ impl Encoder for ParquetWriter {
 
     fn encode(&self, batch: &RecordBatch) -> Result<Self::Part, FormatError> {
         let pairs = self.columns.iter().zip(batch.columns());
-        let parts = pairs.map(|(column, array)| column.encode(array));
+        let mut packer = Packer::new(self.codec);
+        let parts = pairs.map(|(column, array)| column.encode(array, &mut packer));
         Ok((parts.collect::<Result<_, _>>()?, batch.num_rows()))
     }
 
     fn append(&self, (parts, added): Self::Part) -> Result<(), FormatError> {
-        let (file, rows) = &mut *lock(&self.file);
-        let mut bytes = 0;
+        let (groups, rows) = &mut *lock(&self.file);
+        let (mut bytes, mut packer) = (0, Packer::new(self.codec));
         for (column, part) in self.columns.iter().zip(parts) {
-            bytes += column.append(part)?;
+            bytes += column.append(part, &mut packer)?;
         }
         *rows += added;
         if *rows >= GROUP_ROWS || bytes > GROUP_BYTES {
             *rows = 0;
-            self.end_group(file)?;
+            let group = self.end_group(groups)?;
+            groups.start(group)?;
         }
         Ok(())
     }
 
     fn finish(&self) -> Result<(), FormatError> {
-        let (file, rows) = &mut *lock(&self.file);
-        if *rows > 0 {
-            self.end_group(file)?;
-        }
-        file.finish()?;
-        Ok(file.inner_mut().flush()?)
+        let (groups, rows) = &mut *lock(&self.file);
+        let last = self.end_group(groups)?;
+        groups.finish((*rows > 0).then_some(last))
     }
 }

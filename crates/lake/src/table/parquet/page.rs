@@ -26,6 +26,13 @@ pub enum Codec {
     Gzip,
 }
 
+/// Compresses pages, with memory that it keeps from one to the next.
+pub struct Packer {
+    pub codec: Codec,
+    snappy: snap::raw::Encoder,
+    scratch: Vec<u8>,
+}
+
 pub struct Rows {
     pub count: usize,
     /// `None` if all are.
@@ -64,7 +71,11 @@ impl Rows {
         body
     }
 
-    pub fn numbered(&self, numbers: &[u32], codec: Codec) -> Result<CompressedPage, FormatError> {
+    pub fn numbered(
+        &self,
+        numbers: &[u32],
+        packer: &mut Packer,
+    ) -> Result<CompressedPage, FormatError> {
         let mut body = self.levels();
         let width = numbers.iter().fold(1, |all, own| all | own).ilog2() as usize + 1;
         body.reserve(numbers.len() * (width + 1) / 8 + 64);
@@ -75,13 +86,21 @@ impl Rows {
                 false => packed(stretch, width, &mut body),
             }
         }
-        codec.data_page(&body, self.count, Encoding::RLE_DICTIONARY)
+        packer.data_page(&body, self.count, Encoding::RLE_DICTIONARY)
     }
 }
 
-impl Codec {
+impl Packer {
+    pub fn new(codec: Codec) -> Self {
+        Self {
+            codec,
+            snappy: snap::raw::Encoder::new(),
+            scratch: Vec::new(),
+        }
+    }
+
     pub fn data_page(
-        self,
+        &mut self,
         body: &[u8],
         rows: usize,
         encoding: Encoding,
@@ -97,7 +116,11 @@ impl Codec {
         Ok(CompressedPage::new(page, body.len()))
     }
 
-    pub fn dictionary_page(self, body: &[u8], count: usize) -> Result<CompressedPage, FormatError> {
+    pub fn dictionary_page(
+        &mut self,
+        body: &[u8],
+        count: usize,
+    ) -> Result<CompressedPage, FormatError> {
         let page = Page::DictionaryPage {
             buf: self.compress(body)?,
             num_values: count as u32,
@@ -107,13 +130,16 @@ impl Codec {
         Ok(CompressedPage::new(page, body.len()))
     }
 
-    fn compress(self, body: &[u8]) -> Result<Bytes, FormatError> {
-        let compressed = match self {
-            Self::Snappy => {
-                let compressed = snap::raw::Encoder::new().compress_vec(body);
-                compressed.map_err(|error| ParquetError::External(error.into()))?
+    fn compress(&mut self, body: &[u8]) -> Result<Bytes, FormatError> {
+        let compressed = match self.codec {
+            Codec::Snappy => {
+                let most = snap::raw::max_compress_len(body.len());
+                self.scratch.resize(self.scratch.len().max(most), 0);
+                let length = self.snappy.compress(body, &mut self.scratch);
+                let length = length.map_err(|error| ParquetError::External(error.into()))?;
+                self.scratch[..length].to_vec()
             }
-            Self::Gzip => {
+            Codec::Gzip => {
                 let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
                 encoder.write_all(body)?;
                 encoder.finish()?
