@@ -8,6 +8,7 @@ mod starts;
 mod workload;
 
 use std::error::Error;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -49,6 +50,8 @@ async fn main() -> Result<()> {
     println!(
         "TaskRequestMaxCPU is 100, and `reuse` sets ExecutorTimeToLive; every other setting has its default."
     );
+    // Removed only at the end: ext4 is slow to create files just after many have been deleted.
+    let folder = fleet::scratch_folder()?;
     let parts = PARTS.iter().filter(|part| is_chosen(part.0));
     for (index, &(name, workload, settings)) in parts.enumerate() {
         if index == 0 {
@@ -58,7 +61,7 @@ async fn main() -> Result<()> {
                 "| --- ".repeat(6)
             );
         }
-        measure(name, workload, settings).await?;
+        measure(&folder.path().join(name), name, workload, settings).await?;
     }
     if is_chosen("runtime") {
         starts::measure().await?;
@@ -66,12 +69,11 @@ async fn main() -> Result<()> {
     Ok(())
 }
 
-async fn measure(name: &str, workload: Workload, settings: Settings) -> Result<()> {
-    let folder = fleet::scratch_folder()?;
-    let mut launcher = workload.prepare(folder.path())?;
+async fn measure(folder: &Path, name: &str, workload: Workload, settings: Settings) -> Result<()> {
+    let mut launcher = workload.prepare(folder)?;
     launcher.extend(settings.iter().map(|&(key, value)| (key, value.to_owned())));
     let began = Instant::now();
-    let fleet = Fleet::start(folder.path(), &launcher).await?;
+    let fleet = Fleet::start(folder, &launcher).await?;
     let load = Arc::new(Load {
         fleet,
         workload,
