@@ -14,6 +14,7 @@ use crate::{Error, Fault};
 pub(crate) const MAX_ENTRIES: usize = 10_000;
 pub(crate) const MAX_FILE_BYTES: u64 = 128 << 20;
 pub(crate) const MAX_PROJECT_BYTES: u64 = 1 << 30;
+const STEP_BYTES: u64 = 4 << 10;
 
 const CONTENT_TYPES: &str = "\u{feff}<?xml version=\"1.0\" encoding=\"utf-8\"?>\
     <Types xmlns=\"http://schemas.openxmlformats.org/package/2006/content-types\">\
@@ -79,6 +80,22 @@ impl Archive {
             .map_err(|error| Fault::Unreadable(error.into()))?;
         let size = entry.size();
         read_bounded(entry, size)
+    }
+
+    /// What comes before the first `marker` in the file. Little of the rest is unpacked.
+    pub fn read_up_to(&self, name: &str, marker: &[u8]) -> Option<Vec<u8>> {
+        let mut zip = self.zip.clone();
+        let entry = zip.by_index(*self.indexes.get(&name.to_lowercase())?);
+        let (mut entry, mut bytes) = (entry.ok()?.take(MAX_FILE_BYTES), Vec::new());
+        loop {
+            let searched = bytes.len().saturating_sub(marker.len());
+            let step = entry.by_ref().take(STEP_BYTES).read_to_end(&mut bytes);
+            step.ok().filter(|&count| count > 0)?;
+            if let Some(place) = memchr::memmem::find(&bytes[searched..], marker) {
+                bytes.truncate(searched + place);
+                return Some(bytes);
+            }
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use quick_xml::escape::escape;
 
+use crate::archive::Archive;
 use crate::{ConnectionManager, Element, Fault, Package, Parameter, parse_flag, value};
 
 pub(crate) const MANIFEST_FILE: &str = "@Project.manifest";
@@ -34,6 +35,19 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    /// Nearly all of a manifest is its last part, which repeats what each package says of itself.
+    /// Every execution opens its project, so that part is left unread where the lists precede it.
+    pub fn lists_in(archive: &Archive) -> Option<Element> {
+        let mut head = archive.read_up_to(MANIFEST_FILE, b"<SSIS:DeploymentInfo")?;
+        head.extend(b"</SSIS:Project>");
+        let project = Element::parse(&head, "Project").ok()?;
+        let has = |list| project.child(list).is_some();
+        ["Properties", "Packages", "ConnectionManagers"]
+            .into_iter()
+            .all(has)
+            .then_some(project)
+    }
+
     pub fn read(mut project: Element) -> Result<Self, Fault> {
         let names = |list| -> Result<Vec<String>, Fault> {
             let members = project

@@ -58,11 +58,13 @@ impl Project {
     }
 
     fn from_owned_ispac(bytes: Vec<u8>) -> Result<Self, Error> {
-        let files = Files::Archive(Archive::open(bytes)?);
-        let manifest = files.parse(MANIFEST_FILE, |bytes| {
-            Manifest::read(Element::parse(bytes, "Project")?)
-        })?;
-        Self::assemble(manifest, files)
+        let archive = Archive::open(bytes)?;
+        let (lists, files) = (Manifest::lists_in(&archive), Files::Archive(archive));
+        let manifest = Manifest::read(lists.map_or_else(|| files.manifest(), Ok)?);
+        Self::assemble(
+            manifest.map_err(|fault| fault.in_file(MANIFEST_FILE))?,
+            files,
+        )
     }
 
     /// Opens an `.ispac`, whatever its file is called.
@@ -137,6 +139,10 @@ impl Project {
     /// Parses every package, and so fails on the first that is broken. One that only Microsoft's
     /// runtime can read is listed by name alone, so that it does not hold back the rest.
     pub fn describe(&self) -> Result<ProjectOutline, Error> {
+        if let Files::Archive(_) = self.files {
+            // Opening it may have read only the start.
+            self.files.manifest()?;
+        }
         let packages = self.package_names().map(|name| {
             let outline = match self.files.parse(name, Package::parse) {
                 Ok(package) => package.outline(),
@@ -268,6 +274,10 @@ impl Files {
             }
         }
         Ok((family, texts))
+    }
+
+    fn manifest(&self) -> Result<Element, Error> {
+        self.parse(MANIFEST_FILE, |bytes| Element::parse(bytes, "Project"))
     }
 
     fn parameter_file(&self) -> Result<Element, Error> {

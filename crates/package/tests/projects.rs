@@ -304,3 +304,35 @@ fn a_package_is_described_with_its_ids_and_version() {
     );
     assert_eq!([copy.entry_point, packages[1].entry_point], [false, true]);
 }
+
+#[test]
+fn a_manifest_gives_the_same_project_wherever_its_copy_of_the_packages_is() {
+    let open = |parts: &[&str]| {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        let manifest = format!("<SSIS:Project>{}</SSIS:Project>", parts.concat());
+        let package = fs::read_to_string(example().join(COPY)).unwrap();
+        for (name, text) in [("@Project.manifest", manifest), (COPY, package)] {
+            let options = zip::write::SimpleFileOptions::default();
+            zip.start_file(name, options).unwrap();
+            zip.write_all(text.as_bytes()).unwrap();
+        }
+        Project::from_ispac(&zip.finish().unwrap().into_inner()).unwrap()
+    };
+    let name = "<Properties><Property Name='Name'>P</Property></Properties><ConnectionManagers />";
+    let list = &format!("<Packages><Package Name='{COPY}' /></Packages>");
+    let copy = "<SSIS:DeploymentInfo></SSIS:DeploymentInfo>";
+    let (space, comment) = (" ".repeat(3930), format!("<!-- {copy} -->"));
+    let expected = open(&[name, list]).describe().unwrap();
+    assert_eq!(expected.packages.len(), 1);
+
+    for parts in [
+        &[name, list, copy][..],
+        &[name, list, &space, copy],
+        &[name, copy, list],
+        &[name, &comment, list, copy],
+    ] {
+        assert_eq!(open(parts).describe().unwrap(), expected);
+    }
+    let broken = open(&[name, list, "<SSIS:DeploymentInfo>"]);
+    assert_fails(broken.describe(), "@Project.manifest");
+}
