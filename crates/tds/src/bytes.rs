@@ -64,7 +64,18 @@ pub fn decode(encoding: &'static Encoding, bytes: &[u8]) -> Result<String> {
 }
 
 pub fn utf16(text: &str) -> Vec<u8> {
-    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    let mut bytes = Vec::new();
+    put_utf16(&mut bytes, text);
+    bytes
+}
+
+pub fn put_utf16(out: &mut Vec<u8>, text: &str) {
+    // Most text is ASCII, which the compiler widens many bytes at a time.
+    if text.is_ascii() {
+        out.extend(text.bytes().flat_map(|byte| [byte, 0]));
+    } else {
+        out.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    }
 }
 
 /// Writes as much of the text as `most` code units hold, after a length of `width` bytes.

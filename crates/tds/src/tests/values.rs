@@ -139,7 +139,7 @@ proptest! {
 
     #[test]
     fn a_damaged_login_is_refused_or_has_sound_terms(bytes in damaged(vec![login("word", &[9, 1, 0, 0, 0, 1])])) {
-        if let Ok((_, terms)) = crate::login::parse(&bytes) {
+        if let Ok((_, terms, _)) = crate::login::parse(&bytes) {
             prop_assert!((512..16384).contains(&terms.packet_size));
         }
     }

@@ -4,7 +4,7 @@ use encoding_rs::{EncoderResult, WINDOWS_1252};
 use model::sql::{Length, SqlType, SqlValue, Typed};
 
 use super::{COLLATION, Fixed, NO_LENGTH, NULL_CHUNKS, SHORT_BYTES, id, time};
-use crate::bytes::{put_counted, put_unsigned, utf16};
+use crate::bytes::{put_counted, put_unsigned, put_utf16};
 
 /// The longest `sql_variant`, with its description.
 const VARIANT_BYTES: u32 = 8009;
@@ -209,7 +209,7 @@ fn put_content(out: &mut Vec<u8>, sql_type: SqlType, value: &SqlValue) -> Option
             put_unsigned(out, units.unsigned_abs(), magnitude_bytes(precision).into());
         }
         (SqlType::Char(_) | SqlType::VarChar(_), SqlValue::Text(text)) => put_code_page(out, text),
-        (SqlType::NChar(_) | SqlType::NVarChar(_), SqlValue::Text(text)) => out.extend(utf16(text)),
+        (SqlType::NChar(_) | SqlType::NVarChar(_), SqlValue::Text(text)) => put_utf16(out, text),
         (SqlType::Binary(_) | SqlType::VarBinary(_), SqlValue::Binary(bytes)) => {
             out.extend_from_slice(bytes)
         }

@@ -118,6 +118,13 @@ fn matches(pieces: &[Piece], text: &str, ignores_trailing_spaces: bool) -> bool 
                 if resume.next().is_none() {
                     return false;
                 }
+                if let Some(&Piece::One(wanted)) = pieces.get(*wildcard + 1) {
+                    let ahead = resume.as_str();
+                    let Some(start) = ahead.find(|character| fold(character) == wanted) else {
+                        return false;
+                    };
+                    *resume = ahead[start..].chars();
+                }
                 (place, rest) = (*wildcard, resume.clone());
             }
         }
