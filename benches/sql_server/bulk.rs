@@ -8,7 +8,6 @@ use mssql::tiberius::TokenRow;
 use mssql::{Connection, Until};
 
 use crate::bench::{Bench, Cost, measure};
-use crate::designer::sql::parameter;
 use crate::{Server, cells};
 
 /// Set for the process that runs the loop: `read` or `copy`, and the number of rows.
@@ -36,9 +35,9 @@ const LONG: &[Column] = &[
 
 /// A name, its columns, how often they repeat, and the power of two that gives its rows.
 const SHAPES: [(&str, &[Column], usize, u32); 3] = [
-    ("5 columns", USUAL, 1, 18),
-    ("100 columns", USUAL, 20, 14),
-    ("long text", LONG, 1, 11),
+    ("5 columns", USUAL, 1, 19),
+    ("100 columns", USUAL, 20, 15),
+    ("long text", LONG, 1, 12),
 ];
 
 pub fn report(server: &Server, is_chosen: &dyn Fn(&str) -> bool) {
@@ -115,8 +114,11 @@ fn package(server: &Server, columns: &[Column], job: &str, count: usize) -> Stri
         design.variable("Count", 0);
         design.count("count", &rows, "User::Count");
         design.end_task();
-        let check = format!("IF ? <> {count} RAISERROR('rows are missing', 16, 1)");
-        design.sql_with("db", &check, "", &[parameter("0", "Input", 3, "Count")]);
+        let fails_if_wrong = format!("@Count = 1 / (@Count == {count} ? 1 : 0)");
+        design.task(
+            "ExpressionTask",
+            &format!("<ExpressionTask Expression='{fails_if_wrong}'/>"),
+        );
     }
     design.package()
 }

@@ -63,6 +63,8 @@ pub(super) struct Answer {
     pub calls_ended: usize,
     /// With their handles.
     pub prepared: Vec<(Signature, i32)>,
+    /// Since the login or the last reset, whether or not their handles are still of use.
+    pub times_prepared: usize,
     /// The next output without a name is its handle.
     pub preparing: Option<Signature>,
     nulls: Vec<u8>,
@@ -170,7 +172,7 @@ impl Answer {
                 let name = text.get(..2 * usize::from(units)).ok_or_else(malformed)?;
                 self.database = UTF_16LE.decode_without_bom_handling(name).0.into_owned();
             }
-            [RESET, ..] => (self.has_reset, self.prepared) = (true, Vec::new()),
+            [RESET, ..] => (self.has_reset, self.times_prepared) = (true, 0),
             [PACKET_SIZE, units, ref text @ ..] => {
                 let digits = text.iter().step_by(2).take(units.into());
                 let size = digits.map(|&digit| char::from(digit)).collect::<String>();

@@ -93,7 +93,7 @@ impl Session {
         if self.answer.announces_transactions || !self.is_open() {
             return Ok(self.in_transaction());
         }
-        self.send("SELECT 1 WHERE @@TRANCOUNT > 0", &[])?;
+        self.send_batch("SELECT 1 WHERE @@TRANCOUNT > 0")?;
         self.next_result()?;
         let is_open = self.next_rows(1)?.is_some();
         self.finish().map(|_| is_open)
@@ -124,7 +124,11 @@ impl Session {
     /// Without parameters it is a batch, whose temporary tables and settings outlive it.
     pub fn send(&mut self, sql: &str, parameters: &[Parameter<'_>]) -> Result<()> {
         match parameters {
-            [] => self.request(request::BATCH, &request::batch(&self.answer, sql)),
+            [] => {
+                // A handle is good only for the database, user and settings that it was made under.
+                self.answer.prepared.clear();
+                self.send_batch(sql)
+            }
             _ => self.request(
                 request::CALL,
                 &request::query(&self.answer, sql, parameters)?,
@@ -199,6 +203,10 @@ impl Session {
         self.load(&request::LOAD_ENDING)?;
         self.converse(|wire, _| wire.end())?;
         self.finish().map(drop)
+    }
+
+    fn send_batch(&mut self, sql: &str) -> Result<()> {
+        self.request(request::BATCH, &request::batch(&self.answer, sql))
     }
 
     fn request(&mut self, kind: u8, payload: &[u8]) -> Result<()> {

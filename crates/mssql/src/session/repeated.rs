@@ -7,7 +7,7 @@ use super::request::{self, CALL, Parameter};
 use crate::Result;
 
 /// The server keeps each until the session ends, and a retained one may see any number.
-const MOST_PREPARED: usize = 64;
+const MOST_PREPARED: usize = 1000;
 
 pub(super) struct Signature {
     sql: String,
@@ -59,10 +59,11 @@ impl Session {
             let (payload, count) = request::run_prepared(&self.answer, calls)?;
             return self.request(CALL, &payload).map(|()| count);
         }
-        if first.is_empty() || self.answer.prepared.len() == MOST_PREPARED {
+        if first.is_empty() || self.answer.times_prepared == MOST_PREPARED {
             self.send(sql, first)?;
         } else {
             self.request(CALL, &request::prepare_and_run(&self.answer, sql, first)?)?;
+            self.answer.times_prepared += 1;
             self.answer.preparing = Some(Signature::new(sql, first));
         }
         Ok(1)

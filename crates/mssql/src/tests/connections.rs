@@ -157,7 +157,7 @@ fn a_parked_session_frees_its_locks_at_once_and_is_not_resumed_if_it_was_lost() 
 }
 
 #[test]
-fn a_repeated_statement_is_prepared_for_each_set_of_types_and_again_after_a_reset() {
+fn a_repeated_statement_is_prepared_for_each_set_of_types_and_again_after_a_batch_or_a_reset() {
     let server = TestServer::start();
     let (target, until) = (trusting(&server), Until::default());
     let calls = [SqlType::Int, SqlType::Int, SqlType::Int, SqlType::BigInt].map(|sql_type| {
@@ -169,7 +169,7 @@ fn a_repeated_statement_is_prepared_for_each_set_of_types_and_again_after_a_rese
         }]
     });
     let mut session = Session::open(&target, &until).unwrap();
-    for _ in 0..2 {
+    for resets in [false, true, false] {
         for (first, types) in [
             (0, &[SqlType::Int][..]),
             (0, &[SqlType::Int; 3]),
@@ -189,7 +189,10 @@ fn a_repeated_statement_is_prepared_for_each_set_of_types_and_again_after_a_rese
             }
             assert!(session.finish().unwrap().outputs.is_empty());
         }
-        session = session.park().unwrap().resume(&target, &until).unwrap();
+        match resets {
+            true => session = session.park().unwrap().resume(&target, &until).unwrap(),
+            false => session.run("USE Scratch").unwrap(),
+        }
     }
 }
 
