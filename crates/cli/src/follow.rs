@@ -14,6 +14,9 @@ pub const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// A worker that has gone may take days to deliver the rest of a log.
 const PATIENCE_FOR_LAST_EVENTS: Duration = Duration::from_secs(60);
 
+const SHORTEST_POLL: Duration = Duration::from_millis(2);
+const LONGEST_POLL: Duration = Duration::from_millis(500);
+
 type Show<'a> = &'a mut dyn FnMut(Vec<LogLine>) -> Result<(), Error>;
 
 pub async fn read(api: &Api, execution: ExecutionId, show: Show<'_>) -> Result<(), Error> {
@@ -93,6 +96,11 @@ pub async fn patiently<T, Call: Future<Output = Result<T, CallError>>>(
             answer => return answer.map_err(|source| Error::Follow { execution, source }),
         }
     }
+}
+
+/// For what the master cannot be asked to wait for. The pause adds at most an eighth to the wait.
+pub async fn pause_in_wait(began: Instant) {
+    tokio::time::sleep((began.elapsed() / 8).clamp(SHORTEST_POLL, LONGEST_POLL)).await;
 }
 
 /// `None` once it has left the queue.

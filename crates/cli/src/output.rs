@@ -1,6 +1,7 @@
 //! Results go to standard output, and remarks about them to standard error.
 
-use std::fmt::{Display, Write as _};
+use std::borrow::Cow;
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -11,6 +12,8 @@ use serde::Serialize;
 
 use crate::arguments::Format;
 use crate::{Error, status_line};
+
+const WIDEST_PADDED: usize = 80;
 
 pub fn print(text: impl Display) -> Result<(), Error> {
     write_out(&printable(&format!("{text}\n")))
@@ -95,19 +98,23 @@ pub fn widths(rows: &[impl AsRef<[String]>]) -> Vec<usize> {
 }
 
 pub fn print_rows(rows: &[impl AsRef<[String]>], widths: &[usize]) -> Result<(), Error> {
-    let lines = rows.iter().map(|row| {
-        let mut line = String::new();
+    let mut text = String::new();
+    for row in rows {
+        let start = text.len();
         for (cell, &width) in row.as_ref().iter().zip(widths) {
-            let _ = write!(
-                line,
-                "{:width$}  ",
-                cell.replace(['\r', '\n'], " "),
-                width = width.min(80)
-            );
+            match cell.contains(['\r', '\n']) {
+                true => text += &cell.replace(['\r', '\n'], " "),
+                false => text += cell,
+            }
+            let padding = width
+                .min(WIDEST_PADDED)
+                .saturating_sub(cell.chars().count());
+            text.extend(std::iter::repeat_n(' ', padding + 2));
         }
-        line.trim_end().to_owned()
-    });
-    print(lines.collect::<Vec<_>>().join("\n"))
+        text.truncate(start + text[start..].trim_end().len());
+        text.push('\n');
+    }
+    write_out(&printable(&text))
 }
 
 pub fn log_lines(lines: &[LogLine]) -> String {
@@ -163,11 +170,14 @@ pub fn or_hidden(value: Option<String>) -> String {
 }
 
 /// Messages quote users' data, which must not be able to steer a terminal.
-fn printable(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(
-        |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'),
-        "\u{fffd}",
-    )
+fn printable(text: &str) -> Cow<'_, str> {
+    // In UTF-8, the control characters past ASCII begin with 0xC2.
+    let is_suspect = |byte| matches!(byte, ..b'\t' | 0x0B..b' ' | 0x7F | 0xC2);
+    if !text.bytes().fold(false, |any, own| any | is_suspect(own)) {
+        return text.into();
+    }
+    let is_unsafe = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
+    (text.replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}")).into()
 }
 
 fn write_out(text: &str) -> Result<(), Error> {
@@ -184,6 +194,10 @@ mod tests {
     #[test]
     fn control_characters_never_reach_the_terminal() {
         assert_eq!(printable("a\x1b[2J\r\tb\r\n"), "a\u{fffd}[2J\u{fffd}\tb\n");
+        for letter in ('\0'..='\u{200}').filter(|own| !matches!(own, '\n' | '\t')) {
+            let text = letter.to_string();
+            assert_eq!(printable(&text) != text, letter.is_control(), "{letter:?}");
+        }
     }
 
     #[test]

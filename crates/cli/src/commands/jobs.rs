@@ -6,12 +6,11 @@ use std::time::{Duration, Instant};
 use client::Api;
 use jiff::Timestamp;
 use model::api::{HistoryQuery, Job, JobFile, JobRun, JobStart, RunStatus};
-use tokio::time::sleep;
 
 use crate::arguments::{AlertAction, Alerts, Format, JobAction, Jobs};
+use crate::follow::pause_in_wait;
 use crate::{Error, Verdict, output};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// For a master that is away, and for a stop or a test alert to take effect.
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -70,7 +69,7 @@ pub async fn alerts(api: &Api, arguments: Alerts) -> Verdict {
         if !is_undelivered || since.elapsed() > PATIENCE {
             break (alerts, is_undelivered);
         }
-        sleep(POLL_INTERVAL).await;
+        pause_in_wait(since).await;
     };
     let headings = ["ID", "TIME", "NOT SENT BY", "SUBJECT", "DETAIL"];
     output::list(arguments.format, alerts, headings, |own| {
@@ -106,7 +105,7 @@ fn read(path: &Path) -> Result<JobFile, Error> {
 async fn wait(api: &Api, mut run: JobRun, limit: Duration) -> Result<JobRun, Error> {
     let (began, mut answered) = (Instant::now(), Instant::now());
     while run.end_time.is_none() && began.elapsed() < limit {
-        sleep(POLL_INTERVAL).await;
+        pause_in_wait(began).await;
         match api.job_run(&run.job, run.run_id).await {
             Ok(newer) => (run, answered) = (newer, Instant::now()),
             Err(error) if error.is_passing() && answered.elapsed() < PATIENCE => {}

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use model::api;
 
 use crate::arguments::Maintenance;
+use crate::follow::pause_in_wait;
 use crate::{Error, Verdict, output};
 
-const POLL: Duration = Duration::from_millis(100);
 /// A worker that is in contact confirms within a second.
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
 
@@ -30,7 +30,7 @@ async fn open(api: &Api, length: Duration) -> Result<api::Maintenance, Error> {
     let (started, seconds) = (Instant::now(), length.as_secs_f64().ceil() as u32);
     let mut window = api.open_maintenance(seconds).await?;
     while !window.unconfirmed_workers.is_empty() && started.elapsed() < LONGEST_WAIT {
-        tokio::time::sleep(POLL).await;
+        pause_in_wait(started).await;
         window = api.maintenance().await?;
     }
     Ok(window)

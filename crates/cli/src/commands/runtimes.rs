@@ -1,15 +1,13 @@
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use client::Api;
 use model::api::RuntimeState::{self, Started, Starting, Stopped, Stopping};
 use model::api::{NodeProvider, Runtime, RuntimeDefinition};
 
 use crate::arguments::{Format, Provider, RuntimeAction, RuntimeChange, RuntimeWait, Runtimes};
+use crate::follow::pause_in_wait;
 use crate::output::{or_dash, yes_or_no};
 use crate::{Error, Verdict, output};
-
-const SHORTEST_POLL: Duration = Duration::from_millis(10);
-const LONGEST_POLL: Duration = Duration::from_secs(1);
 
 pub async fn runtimes(api: &Api, Runtimes { action, format }: Runtimes) -> Verdict {
     let (runtime, is_done) = match action.unwrap_or(RuntimeAction::List) {
@@ -79,7 +77,7 @@ async fn attend(
             delay.iter().for_each(output::remark);
             said = delay;
         }
-        tokio::time::sleep((began.elapsed() / 8).clamp(SHORTEST_POLL, LONGEST_POLL)).await;
+        pause_in_wait(began).await;
         runtime = match api.runtime(&runtime.name).await {
             // The order outlives a restart of the master.
             Err(error) if error.is_passing() => Runtime {

@@ -5,10 +5,9 @@ use model::admin::WorkerChange;
 use model::api::Worker;
 
 use crate::arguments::{WorkerAction, Workers};
+use crate::follow::pause_in_wait;
 use crate::output::yes_or_no;
 use crate::{Error, Verdict, output};
-
-const DRAIN_POLL: Duration = Duration::from_millis(200);
 
 pub async fn workers(api: &Api, Workers { action, format }: Workers) -> Verdict {
     let mut is_done = true;
@@ -97,7 +96,7 @@ async fn drain(api: &Api, id_or_name: &str, longest: Duration) -> Result<Worker,
         ));
     }
     while worker.running > 0 && started.elapsed() < longest {
-        tokio::time::sleep(DRAIN_POLL).await;
+        pause_in_wait(started).await;
         worker = api.worker(&worker.id.to_string()).await?;
     }
     Ok(worker)
