@@ -11,7 +11,7 @@ use catalog::{Catalog, Rejection};
 use host::lock;
 use model::admin::ObjectPath;
 use model::api::{FoundLines, Graph, LoadSample, LogSearch, PackageCheck, WorkerCertificate};
-use model::{AgentId, ExecutionId, Role};
+use model::{AgentId, ExecutionId, Role, VersionId};
 
 use crate::error::in_range;
 use crate::{Caller, Error, Operations, Scheduler, blocking};
@@ -21,6 +21,7 @@ const MOST_LINES: usize = 1000;
 const LONGEST_SEARCH: usize = 1000;
 const SAMPLES_KEPT: usize = 1440;
 const GRAPHS_KEPT: usize = 16;
+const CHECKS_KEPT: usize = 16;
 
 /// Says why the built-in engine cannot run a package. A master knows nothing of the engine itself.
 pub type Checker = fn(&package::Project, &str) -> Vec<String>;
@@ -31,6 +32,8 @@ pub struct Reporter {
     load: Mutex<BTreeMap<AgentId, VecDeque<LoadSample>>>,
     /// The latest used is last. Each goes on from where its last reading ended.
     graphs: Mutex<VecDeque<Progress>>,
+    /// A version never changes, and a large one takes a second to plan.
+    checks: Mutex<VecDeque<(VersionId, Vec<PackageCheck>)>>,
 }
 
 impl Reporter {
@@ -39,6 +42,7 @@ impl Reporter {
             checker,
             load: Mutex::default(),
             graphs: Mutex::default(),
+            checks: Mutex::default(),
         }
     }
 
@@ -103,6 +107,10 @@ impl<S: Scheduler> Operations<S> {
     ) -> Result<Vec<PackageCheck>, Error> {
         caller.require_in(Role::Reader, &path.folder)?;
         let (version, checker) = (self.current_project(path)?.version, self.reporter.checker);
+        let kept = &self.reporter.checks;
+        if let Some((_, checks)) = lock(kept).iter().find(|own| own.0 == version) {
+            return Ok(checks.clone());
+        }
         let ispac = self.read(move |catalog| catalog.project_content(version));
         let ispac = ispac.await?.ok_or(Rejection::NoVersion(version))?;
         let check = move || {
@@ -113,7 +121,11 @@ impl<S: Scheduler> Operations<S> {
             });
             Ok(checks.collect())
         };
-        blocking(check).await?.map_err(Error::BadProject)
+        let checks: Vec<_> = blocking(check).await?.map_err(Error::BadProject)?;
+        let mut kept = lock(kept);
+        kept.push_front((version, checks.clone()));
+        kept.truncate(CHECKS_KEPT);
+        Ok(checks)
     }
 
     /// Oldest first.
