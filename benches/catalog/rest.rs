@@ -3,7 +3,8 @@
 use master::Contact;
 use model::script::{ScriptLine, ScriptRequest};
 use reqwest::Client;
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::Result;
 use crate::fleet::Fleet;
@@ -11,6 +12,12 @@ use crate::fleet::Fleet;
 pub struct Rest {
     client: Client,
     contact: Contact,
+}
+
+/// The items are only counted, so that the time is the master's and not this client's.
+#[derive(Deserialize)]
+struct Log {
+    events: Option<Vec<IgnoredAny>>,
 }
 
 impl Rest {
@@ -28,9 +35,12 @@ impl Rest {
     pub async fn get(&self, path: &str) -> Result<usize> {
         let request = (self.client).get(format!("{}/api/v1/{path}", self.contact.address));
         let response = request.bearer_auth(&self.contact.token).send().await?;
-        let answer: Value = response.error_for_status()?.json().await?;
-        let list = answer.get("events").unwrap_or(&answer).as_array();
-        Ok(list.map_or(1, Vec::len))
+        let answer = response.error_for_status()?.bytes().await?;
+        let items = match answer.starts_with(b"[") {
+            true => Some(serde_json::from_slice(&answer)?),
+            false => serde_json::from_slice::<Log>(&answer)?.events,
+        };
+        Ok(items.map_or(1, |items| items.len()))
     }
 }
 

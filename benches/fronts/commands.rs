@@ -22,7 +22,7 @@ pub async fn measure(table: &mut Table, site: &Site) -> Result<()> {
         ("`dtexec /File`", "dtexec /File Copy.dtsx", "DTSER_SUCCESS", 1),
         ("`dtexec /ISServer`", r"dtexec /ISServer \SSISDB\Benchmark\Sales\CopyProducts.dtsx", "DTSER_SUCCESS", 1),
         ("`executions`", "executions", "Sales", 10),
-        ("`executions --limit 10000`", "executions --limit 10000", "Sales", 10_000),
+        ("`executions --limit 10000`", "executions --limit 10000", ".dtsx", 10_000),
         ("`explain`", &ids("explain USUAL"), "It ended", 1),
         ("`workers`", "workers", "spare", site.spare_workers),
         ("`logs` of the long log", &ids("logs LONG"), "", lines),

@@ -57,9 +57,9 @@ pub async fn deploy(table: &mut Table, folder: &Path, scale: usize) -> Result<()
     for (path, least) in [
         ("projects", 5),
         ("folders/F/projects/Many/parameters", 2),
-        ("folders/F/projects/Many/check", count),
     ] {
         table.time(&format!("`GET {path}`, with the 100"), least, async || rest.get(path).await).await?;
     }
-    Ok(())
+    let case = "`GET folders/F/projects/Many/check`, the first time";
+    table.time_once(case, count, rest.get("folders/F/projects/Many/check")).await
 }

@@ -30,8 +30,8 @@ impl Site {
         };
         let model = fill::run_once(folder).await?;
         let history = fill::fill(&folder.join("master/catalog.db"), model, size)?;
-        add_workers(&folder.join("master"), spare_workers)?;
         let fleet = Fleet::start(folder, &settings(folder)).await?;
+        add_workers(&folder.join("master"), spare_workers)?;
         run_a_rare_package(&fleet).await?;
         Ok(Self {
             fleet,
@@ -59,7 +59,8 @@ fn add_workers(data: &Path, count: usize) -> Result<()> {
          SELECT format('00000000-0000-4000-8000-%012d', n), 'spare-' || n, '', 'host-' || n, 'etl',
              10, 0, 0, 4096, unixepoch() * 1000000 FROM numbers;
          INSERT INTO worker_certificates (digest, agent_id, issued, certificate)
-         SELECT randomblob(32), agent_id, 1, (SELECT certificate FROM worker_certificates) FROM workers"
+         SELECT randomblob(32), agent_id, 1, (SELECT certificate FROM worker_certificates)
+         FROM workers WHERE name LIKE 'spare-%'"
     ))?)
 }
 

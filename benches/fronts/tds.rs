@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use futures_util::TryStreamExt;
 use master::Contact;
 use mssql::{Client, Target};
 
@@ -100,6 +101,6 @@ pub async fn measure(table: &mut Table, site: &Site) -> Result<()> {
 }
 
 async fn rows(client: &mut Client, sql: &str) -> Result<usize> {
-    let results = client.simple_query(sql).await?.into_results().await?;
-    Ok(results.iter().map(Vec::len).sum())
+    let rows = client.simple_query(sql).await?.into_row_stream();
+    Ok(rows.try_fold(0, async |count, _| Ok(count + 1)).await?)
 }
