@@ -5,6 +5,7 @@
 
 #![expect(unsafe_code, reason = "Arrow cannot be told that a buffer is a `str`")]
 
+use std::hint::select_unpredictable;
 use std::ops::{Deref, Range};
 
 use arrow_array::StringViewArray;
@@ -117,8 +118,10 @@ fn view(text: &str, value: Range<usize>, buffer: u32) -> u128 {
         && let Some(tail) = rest.first_chunk()
         && starts_character(start) & starts_character(end)
     {
-        let [of_head, of_tail, of_place, _] = KEPT[(end - start).min(INLINE_BYTES + 1)];
-        let low = (u64::from(u32::from_le_bytes(*head)) & of_head) << 32 | (end - start) as u64;
+        let length = end - start;
+        let kind = select_unpredictable(length > INLINE_BYTES, INLINE_BYTES + 1, length);
+        let [of_head, of_tail, of_place, _] = KEPT[kind];
+        let low = (u64::from(u32::from_le_bytes(*head)) & of_head) << 32 | length as u64;
         let place = (start as u64) << 32 | u64::from(buffer);
         let high = u64::from_le_bytes(*tail) & of_tail | place & of_place;
         return u128::from(high) << 64 | u128::from(low);

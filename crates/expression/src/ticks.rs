@@ -122,7 +122,10 @@ pub(crate) fn from_parts(year: i64, month: i64, day: i64) -> Option<i64> {
     let days = *USUAL_DAYS.get(usize::try_from(month).ok()?)?;
     let is_leap_day = || (month, day) == (2, 29) && Date::new(year as i16, 2, 29).is_ok();
     let exists = (0..10_000).contains(&year) && ((1..=days).contains(&day) || is_leap_day());
-    exists.then_some(from_valid_parts(year, month as u32, day))
+    if !exists {
+        return None;
+    }
+    Some(from_valid_parts(year, month as u32, day))
 }
 
 #[inline(always)]
@@ -139,9 +142,15 @@ pub(crate) fn from_date_time(date_time: DateTime) -> i64 {
     from_date(date_time.date()) + (time.as_nanos() / 100) as i64
 }
 
-/// By Neri and Schneider's method, which is several times faster than adding days to a date.
-#[inline(always)]
 pub(crate) fn date(ticks: i64) -> Result<Date, Cause> {
+    let (year, month, day) = parts(ticks)?;
+    Date::new(year as i16, month as i8, day as i8).map_err(|_| Cause::Overflow)
+}
+
+/// The year, month and day, by Neri and Schneider's method, which is several times faster than
+/// adding days to a date.
+#[inline(always)]
+pub(crate) fn parts(ticks: i64) -> Result<(i64, i64, i64), Cause> {
     let quarters = 4 * (ticks.div_euclid(DAY) + DAYS_BEFORE_EPOCH) as u32 + 3;
     let in_century = (quarters % DAYS_IN_400_YEARS) | 3;
     let day_of_year = in_century % 1461 / 4;
@@ -150,8 +159,10 @@ pub(crate) fn date(ticks: i64) -> Result<Date, Cause> {
     let month_and_day = 2141 * day_of_year + 197_913;
     let month = (month_and_day >> 16) - 12 * is_early;
     let day = (month_and_day & 0xFFFF) / 2141 + 1;
-    let year = (i64::from(year) - YEARS_BEFORE_ZERO) as i16;
-    Date::new(year, month as i8, day as i8).map_err(|_| Cause::Overflow)
+    match i64::from(year) - YEARS_BEFORE_ZERO {
+        year @ -9999..=9999 => Ok((year, month.into(), day.into())),
+        _ => Err(Cause::Overflow),
+    }
 }
 
 pub(crate) fn date_time(ticks: i64) -> Result<DateTime, Cause> {

@@ -105,6 +105,15 @@ impl Block {
         self.value(self.span(row, column))
     }
 
+    /// False only if no field of the column is this, as the file has it.
+    pub(super) fn may_have(&self, column: usize, field: &str) -> bool {
+        let (Fields::Regular(_, rows), text) = (&self.fields, self.text.as_bytes()) else {
+            return true;
+        };
+        let mut spans = rows.spans(text, column).map(Span::range);
+        spans.any(|span| span.len() == field.len() && text[span] == *field.as_bytes())
+    }
+
     #[inline(always)]
     pub(super) fn row_number(&self, row: usize) -> u64 {
         match &self.fields {

@@ -31,6 +31,10 @@ impl Header {
 
     /// The number of the first row that is this header again. Most rows cost a comparison of lengths.
     pub fn find_repeat(&self, block: &Block) -> Option<u64> {
+        let second = self.others.first();
+        if second.is_some_and(|name| !block.may_have(1, name)) {
+            return None;
+        }
         let (text, qualifier) = (&*block.text, block.layout.qualifier.as_deref());
         let row = (0..block.rows()).find(|&row| {
             let mut others = self.others.iter().zip(1..);

@@ -53,15 +53,28 @@ pub(super) fn decode(column: &ArrayRef, encoding: &'static Encoding) -> Outcome 
 }
 
 pub(super) fn write_hex(bytes: &[u8], text: &mut TextBuffer) {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    text.extend(digits.map(|digit| char::from(b"0123456789ABCDEF"[usize::from(digit)])));
+    let digit = |half: u8| b"0123456789ABCDEF"[usize::from(half)];
+    for byte in bytes {
+        text.push_first([digit(byte >> 4), digit(byte & 15)], 2);
+    }
 }
 
 pub(super) fn read_hex(text: &str, bytes: &mut Vec<u8>) -> Option<()> {
+    /// Over 15 for a byte that is no digit. Whether a digit is a letter is no branch to guess.
+    const VALUES: [u8; 256] = {
+        let (mut values, mut byte) = ([u8::MAX; 256], 0);
+        while byte < 256 {
+            if let Some(value) = (byte as u8 as char).to_digit(16) {
+                values[byte] = value as u8;
+            }
+            byte += 1;
+        }
+        values
+    };
     let (pairs, rest) = text.as_bytes().as_chunks::<2>();
-    for pair in pairs {
-        let [high, low] = pair.map(|digit| char::from(digit).to_digit(16));
-        bytes.push((high? << 4 | low?) as u8);
+    for &[high, low] in pairs {
+        let (high, low) = (VALUES[usize::from(high)], VALUES[usize::from(low)]);
+        bytes.push((high | low < 16).then_some(high << 4 | low)?);
     }
     rest.is_empty().then_some(())
 }
@@ -79,10 +92,16 @@ pub(super) fn read_guid(text: &str, bytes: &mut Vec<u8>) -> Option<()> {
     let in_braces = text
         .strip_prefix('{')
         .and_then(|rest| rest.strip_suffix('}'));
-    let mut groups = in_braces.unwrap_or(text).split('-');
-    for length in GUID_GROUPS {
-        let group = groups.next().filter(|group| group.len() == 2 * length)?;
+    let mut rest = in_braces.unwrap_or(text);
+    for (index, length) in GUID_GROUPS.into_iter().enumerate() {
+        let group;
+        rest = if index == 0 {
+            rest
+        } else {
+            rest.strip_prefix('-')?
+        };
+        (group, rest) = rest.split_at_checked(2 * length)?;
         read_hex(group, bytes)?;
     }
-    groups.next().is_none().then_some(())
+    rest.is_empty().then_some(())
 }

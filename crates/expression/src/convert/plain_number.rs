@@ -40,19 +40,23 @@ fn signed(value: i64, sign: usize) -> i64 {
 /// For eight bytes or more.
 fn long(text: &[u8], point: u8) -> Option<Plain> {
     let (words, rest) = text.as_chunks::<8>();
-    let last = u64::from_le_bytes(*text.last_chunk()?);
-    let last = (!rest.is_empty()).then(|| (last >> (64 - 8 * rest.len()), rest.len()));
-    let words = words.iter().map(|word| (u64::from_le_bytes(*word), 8));
-    let mut words = words.chain(last);
-    words.try_fold((0, None), |(value, scale): Plain, (word, length)| {
-        let (own, own_scale) = part(word, length, Some(point))?;
-        let digits = length as u8 - u8::from(own_scale.is_some());
-        let scale = match (scale, own_scale) {
-            (Some(_), Some(_)) => return None,
-            _ => scale.map(|scale| scale + digits).or(own_scale),
-        };
-        Some((value * power(digits) as i64 + own, scale))
-    })
+    let mut number = (0, None);
+    for word in words {
+        number = joined(number, u64::from_le_bytes(*word), 8, point)?;
+    }
+    if rest.is_empty() {
+        return Some(number);
+    }
+    let last = u64::from_le_bytes(*text.last_chunk()?) >> (64 - 8 * rest.len());
+    joined(number, last, rest.len(), point)
+}
+
+#[inline(always)]
+fn joined((value, scale): Plain, word: u64, length: usize, point: u8) -> Option<Plain> {
+    let (own, own_scale) = part(word, length, Some(point).filter(|_| scale.is_none()))?;
+    let digits = length as u8 - u8::from(own_scale.is_some());
+    let scale = scale.map(|scale| scale + digits).or(own_scale);
+    Some((value * power(digits) as i64 + own, scale))
 }
 
 /// The lowest bytes of a word: from one to eight.

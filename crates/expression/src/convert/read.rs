@@ -1,5 +1,6 @@
 //! From text to every other type.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::{array, slice};
 
@@ -148,14 +149,11 @@ impl Reader {
             _ => "yyyy-mm-dd hh:mm:ss.fff",
         };
         let (texts, range) = (column.as_string_view(), ticks::range(self.to));
-        let iso = |row, _: u128| {
-            let text = Some(texts.value(row)).filter(|text| text.len() <= longest.len())?;
-            usual(text.as_bytes()).filter(|ticks| range.contains(ticks))
-        };
+        let iso = |row, _| iso_ticks(texts.value(row), longest.len(), &range);
         let (zero, mut are_usual) = (zero_ticks(self.to), true);
         // The first value tells of most columns in another form.
         let first = texts.iter().next()?.unwrap_or_default();
-        (first.is_empty() || iso(0, 0).is_some()).then_some(())?;
+        (first.is_empty() || iso_ticks(first, longest.len(), &range).is_some()).then_some(())?;
         let outcome = fill_usually::<Int64Type>(column, self.to, iso, &mut |row| {
             self.field(texts.value(row), zero, |_| {
                 are_usual = false;
@@ -178,6 +176,12 @@ impl Reader {
             _ => read(text),
         }
     }
+}
+
+#[inline(always)]
+fn iso_ticks(text: &str, longest: usize, range: &Range<i64>) -> Option<i64> {
+    let text = Some(text.as_bytes().trim_ascii()).filter(|text| text.len() <= longest)?;
+    usual(text).filter(|ticks| range.contains(ticks))
 }
 
 fn zero_ticks(data_type: DataType) -> i64 {

@@ -2,9 +2,12 @@
 
 use std::cmp::Ordering;
 
+use arrow_array::builder::make_view;
+
 use super::plain_number::plain;
 use crate::exact::{self, Rounding};
 use crate::family::Family;
+use crate::kernel::text::{trimmed_end, trimmed_start};
 use crate::locale::Conventions;
 use crate::{Cause, DataType};
 
@@ -48,6 +51,9 @@ impl NumberReader {
 
     #[inline(never)]
     fn unusual_exact(&mut self, text: &str) -> Result<i128, Cause> {
+        if let Some((text, view)) = without_padding(text) {
+            return self.exact(text, view);
+        }
         if !self.fast_parse {
             self.normalize(text).ok_or(NOT_A_NUMBER)?;
             return read_decimal(&self.normal, self.to);
@@ -75,6 +81,9 @@ impl NumberReader {
 
     #[inline(never)]
     fn unusual_float(&mut self, text: &str) -> Result<f64, Cause> {
+        if let Some((text, view)) = without_padding(text) {
+            return self.float(text, view);
+        }
         self.normalize(text).ok_or(NOT_A_NUMBER)?;
         let value = match self.to {
             DataType::R4 => self.normal.parse::<f32>().map(f64::from),
@@ -154,6 +163,13 @@ impl NumberReader {
         let is_grouped_well = last.is_none_or(|last| last.len() == 3 && leads_well);
         (is_grouped_well && is_digits(&self.normal[1..])).then_some(())
     }
+}
+
+/// What is between the spaces of a column of fixed width, with its view.
+fn without_padding(text: &str) -> Option<(&str, u128)> {
+    let value = trimmed_end(trimmed_start(text));
+    let is_padded = (1..text.len()).contains(&value.len());
+    is_padded.then(|| (value, make_view(value.as_bytes(), 0, 0)))
 }
 
 /// Reads a sign, digits, a point and an exponent, at the scale of an integer or decimal type.

@@ -165,9 +165,9 @@ fn formatted_digits(value: f64, count: u8, scratch: &mut String) -> Option<(i64,
 
 #[inline(always)]
 fn write_iso_date(ticks: i64, text: &mut TextBuffer) -> Result<(), Cause> {
-    let date = ticks::date(ticks)?;
-    write_year(date.year(), text)?;
-    let ([m1, m2], [d1, d2]) = (pair(date.month() as u32), pair(date.day() as u32));
+    let (year, month, day) = ticks::parts(ticks)?;
+    write_year(year, text)?;
+    let ([m1, m2], [d1, d2]) = (pair(month as u32), pair(day as u32));
     text.push_first([b'-', m1, m2, b'-', d1, d2], 6);
     Ok(())
 }
@@ -207,14 +207,14 @@ fn write_iso(moment: Moment, from: DataType, text: &mut TextBuffer) -> Result<()
 fn write_local(ticks: i64, conventions: &Conventions, text: &mut TextBuffer) -> Result<(), Cause> {
     let time = ticks.rem_euclid(DAY);
     if ticks - time != AUTOMATION_EPOCH {
-        let date = ticks::date(ticks)?;
+        let (year, month, day) = ticks::parts(ticks)?;
         for symbol in conventions.date.chars() {
             match symbol {
-                'Y' => write_year(date.year(), text)?,
-                'M' => write_pair(date.month().into(), text),
-                'D' => write_pair(date.day().into(), text),
-                'm' => text.push_number(date.month() as u64, 1),
-                'd' => text.push_number(date.day() as u64, 1),
+                'Y' => write_year(year, text)?,
+                'M' => write_pair(month, text),
+                'D' => write_pair(day, text),
+                'm' => text.push_number(month as u64, 1),
+                'd' => text.push_number(day as u64, 1),
                 separator => text.push(separator),
             }
         }
@@ -237,7 +237,7 @@ fn write_local(ticks: i64, conventions: &Conventions, text: &mut TextBuffer) -> 
 }
 
 #[inline(always)]
-fn write_year(year: i16, text: &mut TextBuffer) -> Result<(), Cause> {
+fn write_year(year: i64, text: &mut TextBuffer) -> Result<(), Cause> {
     let year = u32::try_from(year).map_err(|_| Cause::Overflow)?;
     let ([c1, c2], [y1, y2]) = (pair(year / 100), pair(year % 100));
     text.push_first([c1, c2, y1, y2], 4);

@@ -1,7 +1,5 @@
 //! The date functions. A week begins on Sunday, and a value with an offset counts in UTC.
 
-use jiff::Span;
-
 use super::Call;
 use crate::exact::fill_exact;
 use crate::ticks::{self, DAY, HOUR, MILLISECOND, MINUTE, Moment, SECOND, fill_moments};
@@ -68,16 +66,16 @@ impl DatePart {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn of(self, ticks: i64) -> Result<i64, Cause> {
         let date = || ticks::date(ticks);
         let time = ticks.rem_euclid(DAY);
         Ok(match self {
-            Self::Year => date()?.year().into(),
-            Self::Quarter => (i64::from(date()?.month()) + 2) / 3,
-            Self::Month => date()?.month().into(),
+            Self::Year => ticks::parts(ticks)?.0,
+            Self::Quarter => (ticks::parts(ticks)?.1 + 2) / 3,
+            Self::Month => ticks::parts(ticks)?.1,
             Self::DayOfYear => date()?.day_of_year().into(),
-            Self::Day => date()?.day().into(),
+            Self::Day => ticks::parts(ticks)?.2,
             Self::Week => {
                 let new_year = ticks::from_date(date()?.first_of_year());
                 self.boundaries(ticks)? - self.boundaries(new_year)? + 1
@@ -96,8 +94,8 @@ impl DatePart {
         Ok(match self.unit() {
             Unit::Ticks(unit) => (ticks + SINCE_SUNDAY).div_euclid(unit),
             Unit::Months(unit) => {
-                let date = ticks::date(ticks)?;
-                (i64::from(date.year()) * 12 + i64::from(date.month()) - 1).div_euclid(unit)
+                let (year, month, _) = ticks::parts(ticks)?;
+                (year * 12 + month - 1).div_euclid(unit)
             }
         })
     }
@@ -107,9 +105,12 @@ impl DatePart {
         match self.unit() {
             Unit::Ticks(unit) => ticks.checked_add(count.checked_mul(unit)?),
             Unit::Months(unit) => {
-                let months = Span::new().try_months(count.checked_mul(unit)?).ok()?;
-                let date = ticks::date(ticks).ok()?.checked_add(months).ok()?;
-                Some(ticks::from_date(date) + ticks.rem_euclid(DAY))
+                let (year, month, day) = ticks::parts(ticks).ok()?;
+                let months = (year * 12 + month - 1).checked_add(count.checked_mul(unit)?)?;
+                let (year, month) = (months.div_euclid(12), months.rem_euclid(12) + 1);
+                let mut days = (day.min(28)..=day).rev();
+                let date = days.find_map(|day| ticks::from_parts(year, month, day))?;
+                Some(date + ticks.rem_euclid(DAY))
             }
         }
     }

@@ -247,11 +247,11 @@ fn prefix(text: &str, most_units: usize) -> (usize, usize) {
 }
 
 #[inline]
-fn trimmed_start(text: &str) -> &str {
+pub(crate) fn trimmed_start(text: &str) -> &str {
     &text[text.bytes().take_while(|&byte| byte == b' ').count()..]
 }
 
 #[inline]
-fn trimmed_end(text: &str) -> &str {
+pub(crate) fn trimmed_end(text: &str) -> &str {
     &text[..text.len() - text.bytes().rev().take_while(|&byte| byte == b' ').count()]
 }

@@ -309,3 +309,29 @@ proptest! {
         assert_survives_a_file(DataType::DbTimestamp2 { scale: 7 }, lcid, int64(ticks + fraction));
     }
 }
+
+proptest! {
+    /// Only the general reader takes off a tab.
+    #[test]
+    fn a_usual_number_is_read_as_any_other(field in " {0,2}-?[0-9]{1,10}(\\.[0-9]{0,4})? {0,2}") {
+        let small = DataType::Numeric { precision: 4, scale: 3 };
+        for to in [DataType::UI1, DataType::I4, DataType::Cy, DataType::R4, MONEY, small] {
+            let reading = Conversion::reading(to, Locale::ENGLISH_US, STANDARD).unwrap();
+            let read = show(to, &reading.apply(&texts(&[&field, &format!("{field}\t")])));
+            prop_assert_eq!(&read[0], &read[1], "{}", to);
+        }
+    }
+
+    /// Only the general reader takes slashes.
+    #[test]
+    fn a_usual_date_is_read_as_any_other(
+        field in "(00|17|20)[0-9]{2}-[01][0-9]-[0-3][0-9]( [0-2][0-9]:[0-6]9:[0-6]0(\\.[0-9]{3})?)? ?"
+    ) {
+        let tenths = DataType::DbTimestamp2 { scale: 1 };
+        for to in [DataType::DbDate, DataType::Date, DataType::DbTimestamp, tenths] {
+            let reading = Conversion::reading(to, Locale::ENGLISH_US, STANDARD).unwrap();
+            let read = |field: &str| show(to, &reading.apply(&texts(&[field])));
+            prop_assert_eq!(read(&field), read(&field.replace('-', "/")), "{}", to);
+        }
+    }
+}
