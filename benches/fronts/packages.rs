@@ -35,7 +35,7 @@ pub fn project(folder: &Path, count: usize) -> Result<()> {
     let manifest = format!(
         "<Project><DeploymentModelSpecificContent><Manifest><Project ProtectionLevel='DontSaveSensitive'>
          <Properties><Property Name='Name'>Many</Property></Properties>
-         <Packages>{listed}<Package Name='Parent.dtsx' EntryPoint='1' /></Packages>
+         <Packages>{listed}<Package Name='Parent.dtsx' EntryPoint='1' /></Packages><ConnectionManagers />
          </Project></Manifest></DeploymentModelSpecificContent></Project>"
     );
     write(folder, "Many.dtproj", &manifest)
