@@ -159,6 +159,25 @@ fn many_exports_find_each_other_in_any_letter_case() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn flows_that_export_together_keep_few_files_open() {
+    let rows: String = (0..200).map(|n| format!("C:\\Data\\held{n},x\n")).collect();
+    let inputs = "path=FileDataColumnID=#In.data data=FileDataColumnID=#";
+    let columns = ["path:wstr:30 data:text", inputs, ""];
+    let package = extend("Extractor", "FailComponent", columns);
+    let export = || drop(Workbench::new(format!("path,data\n{rows}")).succeed(&package));
+    std::thread::scope(|scope| {
+        let flows: Vec<_> = (0..8).map(|_| scope.spawn(export)).collect();
+        while !flows.iter().all(|flow| flow.is_finished()) {
+            let handles = fs::read_dir("/proc/self/fd").unwrap().flatten();
+            let files = handles.filter_map(|own| fs::read_link(own.path()).ok());
+            let open = files.filter(|own| own.to_string_lossy().contains("/held"));
+            assert!(open.count() < 300);
+        }
+    });
+}
+
+#[test]
 fn an_export_creates_appends_or_truncates() {
     let export = |disposition, option: &str| {
         let inputs = format!("path=FileDataColumnID=#In.data,{option} data=FileDataColumnID=#");

@@ -1,6 +1,7 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
@@ -21,6 +22,9 @@ const TRUNCATE: &str = "ForceTruncate";
 const WRITE_MARK: &str = "WriteBOM";
 /// So many files are flushed together.
 const MOST_OPEN: usize = 128;
+
+/// Of all flows, since the limit on open files is the process's, and often only 1,024.
+static OPEN: AtomicUsize = AtomicUsize::new(0);
 
 pub const KIND: Kind = Kind {
     class: "Microsoft.Extractor",
@@ -124,13 +128,13 @@ impl Exporting<'_> {
     fn export(&self, batch: &Batch, outlet: &mut Outlet<'_>) -> Result<(), Fault> {
         let (mut rejects, mut open) = (self.triage.rejects(), Vec::new());
         'rows: for row in 0..batch.rows() {
-            if open.len() >= MOST_OPEN && !flush(&mut open, &mut rejects) {
+            if OPEN.load(Relaxed) >= MOST_OPEN && !flush(&mut open, &mut rejects) {
                 break;
             }
             for (index, export) in self.plan.exports.iter().enumerate() {
                 let rule = 2 * index + 1;
                 let written = self.write(export, batch, row);
-                let written = written.map(|file| open.push(Written { file, row, rule }));
+                let written = written.map(|file| open.push(Written::new(file, row, rule)));
                 let Err((step, Mishap { code, cause })) = written else {
                     continue;
                 };
@@ -160,6 +164,19 @@ impl Exporting<'_> {
         let file = path.and_then(|path| export.open(&path));
         let written = export.write(file.map_err(|mishap| (0, mishap))?, &encoded.values);
         written.map_err(|error| unwritten(cannot_write(&error)))
+    }
+}
+
+impl Written {
+    fn new(file: File, row: usize, rule: usize) -> Self {
+        OPEN.fetch_add(1, Relaxed);
+        Self { file, row, rule }
+    }
+}
+
+impl Drop for Written {
+    fn drop(&mut self) {
+        OPEN.fetch_sub(1, Relaxed);
     }
 }
 
