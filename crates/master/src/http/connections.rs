@@ -49,7 +49,8 @@ struct Door {
 }
 
 struct Admitted {
-    stream: TlsStream<TcpStream>,
+    /// Boxed, because a task keeps room for it in each place that it is moved through.
+    stream: Box<TlsStream<TcpStream>>,
     presented: Option<Arc<Presented>>,
     _seat: Option<OwnedSemaphorePermit>,
 }
@@ -133,7 +134,7 @@ impl Door {
             return None;
         };
         Some(Admitted {
-            stream,
+            stream: Box::new(stream),
             presented,
             _seat: seat,
         })
@@ -165,8 +166,8 @@ async fn converse(admitted: Admitted, router: Router) {
         if let Some(presented) = &presented {
             request.extensions_mut().insert(Arc::clone(presented));
         }
-        let response = respond(router.clone(), request.map(Body::new));
-        async { Ok::<_, Infallible>(response.await) }
+        // Boxed, because hyper keeps room for it while the connection is idle.
+        Box::pin(respond(router.clone(), request.map(Body::new)))
     });
     // A caller that goes away is its own affair.
     let _ = protocol()

@@ -11,6 +11,7 @@ mod routes;
 mod session;
 mod workers;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::Router;
@@ -66,19 +67,18 @@ pub fn router(operations: Arc<Operations<Writer>>, gate: Gate, sql: Option<SqlFr
 }
 
 /// What every call goes through. As layers, these steps would be boxed and cloned for each.
-async fn respond(router: Router, request: Request) -> Response {
+async fn respond(router: Router, request: Request) -> Result<Response, Infallible> {
     let path = request.uri().path();
     let (is_api, is_workers) = (path.starts_with(routes::ROOT), path.starts_with("/worker/"));
     let _turn = match connections::take_turn(is_api.then(|| request.body().size_hint())).await {
         Ok(turn) => turn,
-        Err(refused) => return pages::restrict(refused.into_response()),
+        Err(refused) => return Ok(pages::restrict(refused.into_response())),
     };
-    let Ok(response) = router.oneshot(request).await;
-    let response = problem::as_json(response).await;
-    match is_workers {
+    let response = problem::as_json(router.oneshot(request).await?).await;
+    Ok(match is_workers {
         true => response,
         false => pages::restrict(response),
-    }
+    })
 }
 
 /// Workers and clients that know several masters take this answer as the sign to try the next.
