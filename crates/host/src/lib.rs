@@ -18,6 +18,7 @@ mod platform;
 mod rotating_log;
 pub mod service;
 mod signals;
+mod unshared;
 
 pub use arrivals::Arrivals;
 pub use children::{detach, find_program, kill_descendants, own_command};
@@ -39,3 +40,4 @@ pub use mutex::lock;
 pub use platform::job::Job;
 pub use rotating_log::RotatingLog;
 pub use signals::Signals;
+pub use unshared::open_unshared;

@@ -31,7 +31,8 @@ impl Spares {
         let mut all = host::lock(&self.0);
         let appended = all.get_mut(target).filter(|own| own.whole == found)?;
         let (expected, path) = (appended.spare.take()?, path_of(target));
-        let file = File::options().read(true).write(true).open(&path).ok()?;
+        // It was once the destination, and whoever still reads it must not meet half a row.
+        let file = host::open_unshared(&path)?;
         let is_ready = !path.is_symlink()
             && stamp(&file.metadata().ok()?) == expected
             && file.try_lock().is_ok()

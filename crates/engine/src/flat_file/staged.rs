@@ -29,9 +29,6 @@ pub struct StagedFile {
     /// The destination as it was when it was read.
     copied: Option<Stamp>,
     spares: Option<Arc<Spares>>,
-    /// Where rows wait when `file` is a spare. That was once the destination, so a program may
-    /// still be reading it, and must not see the rows of a flow that fails.
-    new_rows: Option<File>,
     write_back: Mutex<WriteBack>,
 }
 
@@ -97,7 +94,7 @@ impl StagedFile {
     }
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        (self.new_rows.as_ref().unwrap_or(&self.file)).write_all(bytes)?;
+        (&self.file).write_all(bytes)?;
         match self.partial {
             Some(_) => lock(&self.write_back).note_written(&self.file, bytes.len()),
             None => Ok(()),
@@ -139,7 +136,6 @@ impl StagedFile {
             existing_end: Vec::new(),
             copied: None,
             spares: None,
-            new_rows: None,
             write_back: Mutex::default(),
         }
     }
@@ -200,17 +196,13 @@ impl StagedFile {
     fn take_spare(&mut self) {
         let both = self.spares.as_ref().zip(self.partial.as_ref());
         match both.and_then(|(spares, partial)| spares.take(&self.target, self.copied?, partial)) {
-            Some(spare) => self.new_rows = Some(std::mem::replace(&mut self.file, spare)),
+            Some(spare) => self.file = spare,
             None => Spares::remove(&self.target),
         }
     }
 
     /// Brings out the errors that a full disk or a network share reports late.
     fn flush(&self) -> io::Result<()> {
-        if let Some(mut new_rows) = self.new_rows.as_ref() {
-            new_rows.rewind()?;
-            io::copy(&mut new_rows, &mut &self.file)?;
-        }
         lock(&self.write_back).wait()?;
         match self.partial {
             Some(_) => self.file.sync_data(),

@@ -62,14 +62,15 @@ fn a_spare_lasts_from_the_second_append_to_the_end_of_the_loop() {
 }
 
 #[test]
-fn no_reader_sees_the_rows_of_a_flow_that_fails() {
+fn a_reader_keeps_the_file_as_it_opened_it() {
     let mut turns = Appending::new();
     turns.append(2);
     let (mut reader, mut seen) = (File::open(&turns.path).unwrap(), String::new());
+    let opened = turns.expected.clone();
     turns.append(1);
     let failing = turns.stage("lost\n");
     reader.read_to_string(&mut seen).unwrap();
-    assert!(seen == turns.expected);
+    assert!(seen == opened);
     drop((failing, reader));
     turns.append(3);
 }
@@ -99,6 +100,31 @@ fn another_name_for_the_first_file_keeps_its_content() {
     fs::hard_link(&turns.path, &backup).unwrap();
     turns.append(4);
     assert!(fs::read_to_string(backup).unwrap() == before);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_name_that_is_added_during_the_loop_keeps_its_content() {
+    let mut turns = Appending::new();
+    turns.append(3);
+    let (backup, before) = (turns.folder.path().join("backup"), turns.expected.clone());
+    fs::hard_link(&turns.path, &backup).unwrap();
+    turns.append(4);
+    assert!(fs::read_to_string(backup).unwrap() == before);
+}
+
+#[test]
+fn a_spare_that_nobody_reads_is_used() {
+    let mut turns = Appending::new();
+    turns.append(3);
+    let spare = turns.folder.path().join(".out.csv.spare~.partial");
+    let mut marked = File::options().write(true).open(spare).unwrap();
+    let modified = marked.metadata().unwrap().modified().unwrap();
+    marked.write_all(b"new").unwrap();
+    marked.set_modified(modified).unwrap();
+    drop(marked);
+    turns.expected.replace_range(..3, "new");
+    turns.append(1);
 }
 
 #[test]
