@@ -1,7 +1,8 @@
 //! Which certificates a target accepts.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{Resumption, WebPkiServerVerifier};
@@ -19,12 +20,23 @@ type Verifier = Arc<dyn ServerCertVerifier>;
 static PROVIDER: LazyLock<Arc<CryptoProvider>> =
     LazyLock::new(|| crypto::ring::default_provider().into());
 
-/// Reading the system's authorities takes longer than a login.
-static SYSTEM: LazyLock<Result<Verifier, rustls::Error>> = LazyLock::new(|| {
-    Ok(Arc::new(rustls_platform_verifier::Verifier::new(
-        PROVIDER.clone(),
-    )?))
-});
+/// Reading the system's authorities takes longer than a login. They are read again after this
+/// time, since a master or a warm executor outlives an administrator's changes to them.
+const AUTHORITIES_KEPT: Duration = Duration::from_secs(5);
+
+fn system() -> Result<Verifier, rustls::Error> {
+    static KEPT: Mutex<Option<(Instant, Verifier)>> = Mutex::new(None);
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, verifier)) = kept
+        .as_ref()
+        .filter(|(read, _)| read.elapsed() < AUTHORITIES_KEPT)
+    {
+        return Ok(verifier.clone());
+    }
+    let verifier = Arc::new(rustls_platform_verifier::Verifier::new(PROVIDER.clone())?);
+    *kept = Some((Instant::now(), verifier.clone()));
+    Ok(verifier)
+}
 
 pub fn configure(target: &Target) -> Result<Arc<ClientConfig>> {
     let untrusted = |error: rustls::Error| Error::UntrustedCertificate {
@@ -33,7 +45,7 @@ pub fn configure(target: &Target) -> Result<Arc<ClientConfig>> {
     };
     let verifier = match &target.trust {
         Trust::Anyone => Arc::new(Unchained(None)),
-        Trust::System => SYSTEM.clone().map_err(untrusted)?,
+        Trust::System => system().map_err(untrusted)?,
         Trust::Authority(path) => authority(path)?,
         Trust::Exactly(path) => Arc::new(Unchained(Some(certificates(path)?))),
     };
