@@ -196,8 +196,10 @@ fn queue(connection: &Connection, sealer: &Sealer, started: Description) -> Resu
         return Err(Rejection::NoWorkerChosen(started.execution).into());
     }
     started.target(connection, sealer).check_required()?;
-    tasks::queue(connection, started.execution)?;
-    started.into_task(connection, sealer)
+    let execution = started.execution;
+    let task = started.into_task(connection, sealer)?;
+    tasks::queue(connection, execution)?;
+    Ok(task)
 }
 
 impl Settings {
