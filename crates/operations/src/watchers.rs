@@ -1,7 +1,7 @@
 //! Wakes those who follow an execution when its status or log has changed.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use model::ExecutionId;
 use tokio::sync::watch;
@@ -49,7 +49,7 @@ impl Watchers {
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<ExecutionId, Watched>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        host::lock(&self.0)
     }
 }
 

@@ -20,10 +20,10 @@ mod renewal;
 pub mod supervisor;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
-use host::{FolderLock, Gauge};
+use host::{FolderLock, Gauge, lock};
 use model::wire::Profile;
 use model::{AgentId, HoldPolicy};
 use settings::WorkerSettings;
@@ -256,9 +256,4 @@ fn task_log_rules(settings: &WorkerSettings, data: &Path) -> Result<TaskLogRules
         levels,
         segment: settings.task_log_segment,
     })
-}
-
-/// No state here is left half changed by a panic, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

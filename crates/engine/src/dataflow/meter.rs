@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use host::lock;
 use jiff::{SignedDuration, Timestamp};
 use model::MessageType;
 use model::statistic::Measure;
@@ -12,7 +13,6 @@ use model::statistic::Measure;
 use super::RunContext;
 use super::component::{Note, Reporter};
 use super::graph::{End, Graph};
-use super::scheduler::lock;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -46,7 +46,6 @@ use graph::Graph;
 use meter::{Meter, Phase};
 pub use reference::Caches;
 pub use room::Room;
-pub use scheduler::lock;
 pub use workbook::execute_on_workbook;
 
 /// The subcomponent of the events that belong to no component.

@@ -6,8 +6,10 @@
 
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
+
+use host::lock;
 
 use super::component::{Effect, Opened, Outlet, Piece};
 use super::error::{Failure, Fault};
@@ -209,9 +211,4 @@ fn guarded<T>(node: usize, work: impl FnOnce() -> Result<T, Fault>) -> Result<T,
         Err(Fault::Panic(text.unwrap_or("a panic").to_owned()))
     });
     outcome.map_err(|fault| Failure { node, fault })
-}
-
-/// After a panic the flow fails, so nothing relies on what the lock guards.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use mssql::Target;
 
-use crate::dataflow::lock;
+use host::lock;
 
 /// What a component does to its database while rows flow.
 pub enum Access {

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use expression::Scalar;
+use host::lock;
 use mssql::session::Reply;
 use mssql::{Session, Target, Until};
 use package::ConnectionManager;
@@ -12,7 +13,7 @@ use super::company::{Access, Member};
 use super::manager::{blame, target};
 use super::pool::Pool;
 use super::{Argument, Error, Statement, read, write};
-use crate::dataflow::{Room, RunContext, lock};
+use crate::dataflow::{Room, RunContext};
 use crate::run::{Participant, Transaction};
 use crate::variables::Recordset;
 

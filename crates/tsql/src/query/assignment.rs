@@ -5,7 +5,7 @@
 //! lifted into an inner query, and the rest is computed over that query's rows.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use model::sql::{SqlType, SqlValue, Typed};
 use sqlparser::ast::{self, Expr, Query, SelectItem};
@@ -31,17 +31,11 @@ struct Cell(Arc<Mutex<SqlValue>>);
 
 impl Cell {
     fn get(&self) -> SqlValue {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        host::lock(&self.0).clone()
     }
 
     fn set(&self, value: &SqlValue) -> SqlValue {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone_from(value);
+        host::lock(&self.0).clone_from(value);
         value.clone()
     }
 }

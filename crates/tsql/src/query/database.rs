@@ -1,7 +1,7 @@
 //! The read-only connection to the catalog, with its fences and limits.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use model::sql::{Cancellation, Message, SqlType, SqlValue};
@@ -43,7 +43,7 @@ struct Shared(Arc<Mutex<Running>>);
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Running> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        host::lock(&self.0)
     }
 
     fn failed(&self, message: Message) -> rusqlite::Error {

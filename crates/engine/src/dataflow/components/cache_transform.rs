@@ -1,6 +1,7 @@
 use std::sync::Mutex;
 
 use expression::Conversion;
+use host::lock;
 use package::Disposition;
 
 use super::{Kind, Plan};
@@ -8,7 +9,6 @@ use crate::dataflow::batch::Batch;
 use crate::dataflow::component::{Ending, Note, Opened, Operator, Outlet, Planned, Reporter};
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::reference::{CacheConnection, DUPLICATES_FAIL, Gathering, check_duplicates};
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::{OutputColumns, Site, flag};
 use crate::dataflow::triage::{Rule, Rules, Triage};
 use crate::dataflow::{RunContext, codes};

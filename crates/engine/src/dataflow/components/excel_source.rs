@@ -3,13 +3,13 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::new_null_array;
 use expression::DataType;
+use host::lock;
 
 use super::{Kind, Plan};
 use crate::dataflow::batch::Batch;
 use crate::dataflow::component::{Ending, Opened, Operator, Outlet, Piece, Planned, Reporter};
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::file_connection::external_name;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::server::{
     ACCESS_MODE, COMMAND_TIMEOUT, OPEN_ROWSET, OPEN_ROWSET_VARIABLE, SQL_COMMAND,
 };

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::{ArrayRef, StringViewArray};
 use expression::{Conversion, DataType, ReadOptions};
+use host::lock;
 
 use super::{Kind, Plan};
 use crate::dataflow::batch::Batch;
@@ -12,7 +13,6 @@ use crate::dataflow::component::{
 };
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::file_connection::{FileConnection, FileSettings, external_name};
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::{OutputColumns, Site, flag};
 use crate::dataflow::triage::{Rule, Rules, Triage};
 use crate::dataflow::{RunContext, codes};

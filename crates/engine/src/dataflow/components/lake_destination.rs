@@ -10,6 +10,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
 use arrow_schema::{Field, Schema, SchemaRef};
 use expression::{Cause, Conversion, Outcome};
+use host::lock;
 use lake::{Compressor, TableWriter};
 
 use super::{Kind, Plan};
@@ -18,7 +19,6 @@ use crate::dataflow::component::{Ending, Note, Opened, Operator, Outlet, Planned
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::file_connection::external_column;
 use crate::dataflow::lake_file::{Content, LakeFile, PROPERTIES, Sink, Stored, Text};
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::Site;
 use crate::dataflow::{RunContext, codes, schema};
 use crate::flat_file::Writer;

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::UInt64Array;
 use expression::{Conversion, DataType, Outcome, ReadOptions};
+use host::lock;
 use lake::{Compression, TableReader, Values};
 use package::same_name;
 
@@ -18,7 +19,6 @@ use crate::dataflow::component::{
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::file_connection::external_name;
 use crate::dataflow::lake_file::{Content, LakeFile, PROPERTIES, Source, Text, from_file};
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::{OutputColumns, Site};
 use crate::dataflow::triage::{Rule, Rules, Triage};
 use crate::dataflow::{Room, RunContext, codes};

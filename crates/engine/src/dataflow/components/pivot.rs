@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use arrow_array::{ArrayRef, StringViewArray, new_null_array};
 use arrow_select::interleave::interleave;
 use expression::{Conversion, DataType};
+use host::lock;
 use package::{Disposition, Input};
 
 use super::{Kind, Plan};
@@ -15,7 +16,6 @@ use crate::dataflow::component::{
 use crate::dataflow::emitter::Emitter;
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::held::{Keys, Purpose};
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::schema::{Field, Schema, SortKey};
 use crate::dataflow::site::{Port, Site, flag, number};
 use crate::dataflow::supply::Supply;

@@ -2,13 +2,13 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::ArrayRef;
 use expression::DataType;
+use host::lock;
 
 use super::{Kind, Plan};
 use crate::dataflow::batch::Batch;
 use crate::dataflow::component::{Ending, Note, Opened, Operator, Outlet, Planned, Reporter};
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::reference::compact;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::Site;
 use crate::dataflow::{RunContext, codes};
 use crate::variables::{Datum, Recordset, Target};

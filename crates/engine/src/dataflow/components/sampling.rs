@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use arrow_buffer::BooleanBuffer;
 use fastrand::Rng;
+use host::lock;
 
 use super::{Kind, Plan};
 use crate::dataflow::RunContext;
@@ -13,7 +14,6 @@ use crate::dataflow::emitter::{self, Emitter};
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::held::{Codec, Page, Queue, Record, Shelf};
 use crate::dataflow::room::Room;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::setting::Setting;
 use crate::dataflow::site::{OutputColumns, Port, Site, flag, number};
 use crate::dataflow::supply::Supply;

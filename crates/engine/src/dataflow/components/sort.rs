@@ -1,5 +1,7 @@
 use std::sync::Mutex;
 
+use host::lock;
+
 use super::{Kind, Plan};
 use crate::dataflow::RunContext;
 use crate::dataflow::batch::Batch;
@@ -8,7 +10,6 @@ use crate::dataflow::emitter::{self, Emitter};
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::held::{Codec, Keys, Page, Purpose, Record, Sorter};
 use crate::dataflow::room::Room;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::schema::SortKey;
 use crate::dataflow::site::{OutputColumns, Site, flag, number};
 use crate::dataflow::supply::Supply;

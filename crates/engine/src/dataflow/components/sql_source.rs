@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::new_null_array;
 use expression::{DataType, Locale, Scalar};
+use host::lock;
 use mssql::Session;
 use mssql::session::{Column, Rows};
 
@@ -13,7 +14,6 @@ use crate::dataflow::component::{Ending, Opened, Operator, Outlet, Piece, Planne
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::file_connection::external_column;
 use crate::dataflow::room::Room;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::server::{
     ACCESS_MODE, ALWAYS_DEFAULT_CODE_PAGE, COMMAND_TIMEOUT, DEFAULT_CODE_PAGE, MANAGED_TYPE,
     OPEN_ROWSET, OPEN_ROWSET_VARIABLE, SQL_COMMAND, Server, TABLE_OR_VIEW, Text,

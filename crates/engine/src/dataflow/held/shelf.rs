@@ -4,11 +4,12 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use host::lock;
+
 use super::page::Prefix;
 use super::{Page, Record};
 use crate::dataflow::error::Fault;
 use crate::dataflow::room::Room;
-use crate::dataflow::scheduler::lock;
 
 /// Keeps pages: in memory while they fit, and otherwise in one spill file.
 pub struct Shelf {

@@ -5,13 +5,13 @@ use std::sync::{Mutex, MutexGuard};
 
 use arrow_schema::DataType as ArrowType;
 use expression::DataType;
+use host::lock;
 
 use super::{Encoded, Keys, Page, Purpose, Queue, Record, Shelf};
 use crate::dataflow::batch::{Batch, Place};
 use crate::dataflow::component::Outlet;
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::room::Room;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::schema::{Schema, SortKey};
 use crate::dataflow::site::Site;
 

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use expression::{DataType, Facets};
+use host::lock;
 use package::{ConnectionManager, Element, parse_flag};
 
 use super::{Reference, ReferenceError, file};
 use crate::dataflow::RunContext;
 use crate::dataflow::error::{ConnectionFlaw, Fault, Refusal};
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::Site;
 use crate::flat_file::StagedFile;
 

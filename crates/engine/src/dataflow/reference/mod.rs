@@ -11,12 +11,12 @@ use std::sync::{Arc, Mutex};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use expression::DataType;
+use host::lock;
 use package::same_name;
 
 use super::codes;
 use super::component::Note;
 use super::error::Fault;
-use super::scheduler::lock;
 pub use cache::{CacheConnection, Caches};
 pub use gathering::Gathering;
 pub use index::{Index, encode};

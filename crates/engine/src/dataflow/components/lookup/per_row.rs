@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use arrow_buffer::NullBuffer;
 use expression::Conversion;
+use host::lock;
 
 use super::{Link, Lookup, MEMORY, NO_MATCH_SHARE, PARAMETER_MAP, ROW_QUERY, query};
 use crate::dataflow::RunContext;
@@ -15,7 +16,6 @@ use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::reference::encode;
 use crate::dataflow::room::Room;
 use crate::dataflow::row_query::{Answer, Question, RowQuery};
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::schema::Schema;
 use crate::dataflow::server::Text;
 use crate::dataflow::site::Site;

@@ -3,6 +3,7 @@ mod matcher;
 use std::sync::Mutex;
 
 use arrow_array::ArrayRef;
+use host::lock;
 
 use self::matcher::{Manner, Matcher};
 use super::{Kind, Plan};
@@ -12,7 +13,6 @@ use crate::dataflow::emitter::Emitter;
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::held::{Codec, Combine, Encoded, Heads, MergeKeys, Page, Shelf};
 use crate::dataflow::room::Room;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::site::{OutputColumns, Site, flag, number, reference};
 use crate::dataflow::supply::Supply;
 

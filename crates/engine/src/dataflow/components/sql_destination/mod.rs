@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use expression::{DataType, Locale};
+use host::lock;
 use mssql::Session;
 use mssql::session::Parameter;
 use package::Disposition;
@@ -21,7 +22,6 @@ use crate::dataflow::component::{
 use crate::dataflow::error::{Fault, Refusal};
 use crate::dataflow::file_connection::external_name;
 use crate::dataflow::room::Room;
-use crate::dataflow::scheduler::lock;
 use crate::dataflow::server::Server;
 use crate::dataflow::site::{OutputColumns, Site};
 use crate::dataflow::triage::{Rejects, Rule, Rules, Triage};
