@@ -122,7 +122,7 @@ impl Planned for FlatFileDestination {
         let printers = self.printers(&settings)?;
         let header = self.header.value(context)?;
         let path = settings.local_path(context)?;
-        let file = match StagedFile::create(&path, self.mode) {
+        let file = match StagedFile::create_in_loop(&path, self.mode, context.spares()) {
             Ok(file) => file,
             Err(source) => return Err(Fault::Open { path, source }),
         };
