@@ -35,7 +35,15 @@ use dataflow::{designer, storage_server};
 
 use bench::{Bench, Cost};
 
-const GROUPS: &[&[Case]] = &[flat_files::CASES, expressions::CASES, transforms::CASES, held::CASES, keyed::CASES, lake::CASES, tasks::CASES];
+const GROUPS: &[&[Case]] = &[
+    flat_files::CASES,
+    expressions::CASES,
+    transforms::CASES,
+    held::CASES,
+    keyed::CASES,
+    lake::CASES,
+    tasks::CASES,
+];
 
 /// A name, the usual size with its unit, and a function that writes the input for a size, calls
 /// [`Bench::run`] and checks what came of it.
