@@ -8,6 +8,7 @@ from statistics import median
 from typing import Any
 
 from chart import Comparison, draw
+from common import FLOOR
 
 Result = dict[str, Any]
 
@@ -20,12 +21,12 @@ NAMES = {
     "temporal": "Temporal",
     "nomad": "Nomad",
     NOT_DURABLE: "HyperQueue",
+    FLOOR: "A sync and a spawn alone",
     "polars": "Polars",
     "duckdb": "DuckDB",
 }
-DISPATCH = {
-    "p50_ms": "To process start: p50, ms",
-    "p99_ms": "p99, ms",
+LATENCY = {"p50_ms": "To process start: p50, ms", "p99_ms": "p99, ms"}
+BURST = {
     "jobs_per_s": "Jobs a second",
     "idle_pss_mib": "Idle, MiB",
     "peak_pss_mib": "Peak, MiB",
@@ -40,7 +41,8 @@ FLOW = {
 
 
 def medians(results: Sequence[Result], by: str, fields: dict[str, str]) -> dict[str, Result]:
-    groups = {name: [row for row in results if row.get(by) == name] for name in NAMES}
+    measured = [row for row in results if fields.keys() <= row.keys()]
+    groups = {name: [row for row in measured if row.get(by) == name] for name in NAMES}
     return {
         name: {field: median(row[field] for row in rows) for field in fields}
         for name, rows in groups.items()
@@ -79,13 +81,16 @@ def against_best(work: str, group: dict[str, Result], field: str) -> list[Compar
 def main() -> None:
     lines, chart = map(Path, sys.argv[1:])
     results = [json.loads(line) for line in lines.read_text().splitlines()]
-    everyone = medians(results, "peer", DISPATCH)
+    latencies = medians(results, "peer", LATENCY)
+    print_table(["", *LATENCY.values()], cells(latencies))
+    latencies.pop(FLOOR, None)
+    everyone = medians(results, "peer", BURST)
     durable = {name: row for name, row in everyone.items() if name != NOT_DURABLE}
     volatile = {name: row for name, row in everyone.items() if name in (OURS, NOT_DURABLE)}
-    print_table(["", *DISPATCH.values()], cells(everyone))
+    print_table(["", *BURST.values()], cells(everyone))
     comparisons = [
-        *against_best("Time to start, p50", everyone, "p50_ms"),
-        *against_best("Time to start, p99", everyone, "p99_ms"),
+        *against_best("Time to start, p50", latencies, "p50_ms"),
+        *against_best("Time to start, p99", latencies, "p99_ms"),
         *against_best("Executions a second", durable, "jobs_per_s"),
         *against_best("The same; peer not durable", volatile, "jobs_per_s"),
         *against_best("Idle memory", durable, "idle_pss_mib"),

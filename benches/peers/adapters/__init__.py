@@ -24,7 +24,6 @@ Submit = Callable[[int], object]
 
 class Peer(ABC):
     durability: str
-    sequential_jobs = 200
     burst_jobs = 3000
     first_job = 0  # What the first job stamps, where the server numbers them itself.
 

@@ -53,7 +53,6 @@ def call(connection: HTTPConnection, path: str, body: object = None) -> Any:
 
 class Adapter(Peer):
     durability = "Raft log in BoltDB, synced on commit (default)"
-    sequential_jobs = 100
     burst_jobs = 200
 
     def start(self) -> None:
