@@ -16,6 +16,8 @@ mod listener;
 mod local;
 mod locks;
 mod mirror;
+#[cfg(feature = "kerberos")]
+pub mod realm;
 mod routine;
 mod server;
 mod session;

@@ -70,7 +70,40 @@ fn a_certificate_is_verified_unless_the_string_says_otherwise() {
     assert!(cluster.state().properties.contains_key("LAST_ONLINE_TIME"));
 }
 
-/// A build for Linux has Windows authentication only with Kerberos, which `crates/mssql` tests.
+#[cfg(feature = "kerberos")]
+#[test]
+fn a_master_that_has_only_a_name_logs_in_by_kerberos_and_runs_a_package() {
+    use crate::support::{BUILTIN, SALES};
+    testserver::realm::in_realm(|server| {
+        let listener = format!("localhost,{}", server.port());
+        assert_contains(&refusal(&[("SqlServerName", &listener)]), "kinit");
+        testserver::realm::get_ticket();
+        let admin = Admin::connect(&server.connection_string(testserver::SYSADMIN, "SSISDB"));
+        let names = [
+            ("SqlServerName", &*listener),
+            ("InstanceName", r"localhost\NIGHT"),
+        ];
+        for (setting, succeeded) in names.into_iter().zip(["1", "2"]) {
+            let cluster = Cluster::empty(Site::new(), &[setting]);
+            let output = cluster.site.folder("output");
+            let map = format!(
+                r"C:\Sales\Input={SALES}/data;C:\Sales\Output={}",
+                output.display()
+            );
+            let _worker = cluster.worker(succeeded, &[BUILTIN, ("PathMap", &map)]);
+            cluster
+                .call(&format!("deploy {SALES}/Sales.dtproj --folder F"))
+                .exits(0);
+            cluster.call("run F/Sales/CopyProducts.dtsx").exits(0);
+            assert_eq!(
+                admin.value("SELECT COUNT(*) FROM catalog.executions WHERE status = 7"),
+                succeeded
+            );
+        }
+    });
+}
+
+/// A build for Linux has Windows authentication only with Kerberos.
 #[cfg(not(feature = "kerberos"))]
 #[test]
 fn a_server_or_instance_name_chooses_ssisdb_with_windows_authentication() {
