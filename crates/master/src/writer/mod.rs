@@ -3,6 +3,7 @@
 //! It takes every message that is waiting, lets the dispatcher act on them, commits once, and only
 //! then answers. So a start and its assignment share an fsync, and under load so do many starts.
 
+mod inbox;
 mod logs;
 mod scheduler;
 mod tally;
@@ -21,6 +22,7 @@ use tokio::sync::{Notify, oneshot, watch};
 
 use crate::Error;
 use crate::dispatcher::Refusal;
+use inbox::Inbox;
 use logs::Delivery;
 use tenure::{Absence, Tenure};
 pub use turn::Turn;
@@ -74,7 +76,7 @@ impl Writer {
             let (catalog, watchers) = (&*catalog, &*watchers);
             Tenure {
                 catalog,
-                messages,
+                inbox: Inbox::new(messages),
                 watchers,
                 absence,
             }

@@ -1,6 +1,6 @@
 //! The writer's thread: it serves while it has the catalog, and waits for it when it has not.
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use catalog::{Catalog, Error};
@@ -8,6 +8,7 @@ use model::with_causes;
 use operations::Watchers;
 use tokio::sync::{oneshot, watch};
 
+use super::inbox::Inbox;
 use super::{Message, Turn};
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
@@ -17,14 +18,14 @@ pub type Absence = Option<String>;
 
 pub struct Tenure<'a> {
     pub catalog: &'a dyn Catalog,
-    pub messages: Receiver<Message>,
+    pub inbox: Inbox,
     pub watchers: &'a Watchers,
     pub absence: watch::Sender<Absence>,
 }
 
 impl Tenure<'_> {
     /// `started` hears of a first failure that waiting cannot cure.
-    pub fn run(self, started: oneshot::Sender<Result<(), Error>>) {
+    pub fn run(mut self, started: oneshot::Sender<Result<(), Error>>) {
         let mut loaded = match Turn::load(self.catalog) {
             Err(error) if !error.may_pass() => return drop(started.send(Err(error))),
             loaded => loaded,
@@ -35,7 +36,7 @@ impl Tenure<'_> {
             started.take().map(|started| started.send(Ok(())));
             if let Ok(turn) = loaded {
                 // Dropping the turn undoes its transaction and fails every caller that waits on it.
-                match turn.serve(&self.messages, self.watchers) {
+                match turn.serve(&mut self.inbox, self.watchers) {
                     Ok(()) => return,
                     Err(error) => self.announce(Some(&error)),
                 }
@@ -61,11 +62,10 @@ impl Tenure<'_> {
     }
 
     /// False if told to close meanwhile.
-    fn refuse_for_a_while(&self) -> bool {
+    fn refuse_for_a_while(&mut self) -> bool {
         let deadline = Instant::now() + RELOAD_INTERVAL;
         while let Some(wait) = deadline.checked_duration_since(Instant::now()) {
-            if let Ok(Message::Close) | Err(RecvTimeoutError::Disconnected) =
-                self.messages.recv_timeout(wait)
+            if let Ok(Message::Close) | Err(RecvTimeoutError::Disconnected) = self.inbox.take(wait)
             {
                 return false;
             }

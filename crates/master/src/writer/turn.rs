@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use catalog::{Catalog, CatalogWriter, Change, Error, News};
@@ -8,13 +8,11 @@ use model::wire::{RequestId, SyncReply};
 use model::{AttemptId, ExecutionId};
 use operations::Watchers;
 
+use super::inbox::Inbox;
 use super::logs::Logs;
 use super::tally::Tally;
 use super::{Message, SyncAnswer};
 use crate::dispatcher::{Dispatcher, Refusal};
-
-/// Bounds how long the first message of a turn waits for its answer.
-const MESSAGES_A_TURN: usize = 256;
 
 /// A worker asks again at once for what was withheld from it, and the two must not spin.
 const WITHHELD_PAUSE: Duration = Duration::from_millis(100);
@@ -82,25 +80,18 @@ impl Turn {
     }
 
     /// Returns when told to close.
-    pub(super) fn serve(
-        mut self,
-        messages: &Receiver<Message>,
-        watchers: &Watchers,
-    ) -> Result<(), Error> {
+    pub(super) fn serve(mut self, inbox: &mut Inbox, watchers: &Watchers) -> Result<(), Error> {
         // Loading may have decided something, or left news.
         let mut wait = Duration::ZERO;
         self.hear_news();
         loop {
-            let first = match self.receive(messages, wait) {
+            let mut first = match self.receive(inbox, wait) {
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 received => received.ok(),
             };
             let (mut releases, mut others_wait) = (Vec::new(), false);
-            for message in first
-                .into_iter()
-                .chain(messages.try_iter())
-                .take(MESSAGES_A_TURN)
-            {
+            // Logs go a share to each commit, so to wait for callers would hold those back.
+            while let Some(message) = first.take().or_else(|| inbox.more(self.logs.is_empty())) {
                 others_wait |= !matches!(message, Message::Log(_));
                 match message {
                     Message::Job(job) => releases.push(job(&mut self)?),
@@ -131,6 +122,7 @@ impl Turn {
                 shared.extend_holds(self.dispatcher.extensions_left(host::now()));
             }
             self.catalog.commit()?;
+            inbox.end_turn();
             let has_news = self.hear_news();
             self.withhold_unstored();
             // Workers first: theirs are the answers that start processes.
@@ -148,25 +140,21 @@ impl Turn {
     }
 
     /// Makes a checkpoint if there is time for one.
-    fn receive(
-        &mut self,
-        messages: &Receiver<Message>,
-        wait: Duration,
-    ) -> Result<Message, RecvTimeoutError> {
+    fn receive(&mut self, inbox: &mut Inbox, wait: Duration) -> Result<Message, RecvTimeoutError> {
         let backlog = self.catalog.backlog();
         let (wait, is_checkpoint_due) = match self.logs.is_empty() {
             false => (Duration::ZERO, backlog >= BACKLOG_IN_A_FLOOD),
             true if backlog >= BACKLOG_IN_A_LULL && wait > LULL => (LULL, true),
             true => (wait, false),
         };
-        let received = messages.recv_timeout(wait);
+        let received = inbox.take(wait);
         if received.is_ok() || !is_checkpoint_due {
             return received;
         }
         if let Err(error) = self.catalog.clear_backlog() {
             tracing::error!("{}", model::with_causes(&error));
         }
-        messages.recv_timeout(Duration::ZERO)
+        inbox.take(Duration::ZERO)
     }
 
     fn withhold_unstored(&mut self) {
