@@ -136,6 +136,23 @@ fn the_pages_are_served_to_anyone_under_a_strict_policy() {
 }
 
 #[test]
+fn what_a_script_posts_is_answered_with_data_that_is_neither_kept_nor_sniffed() {
+    let cluster = Cluster::empty(Site::new(), &[]);
+    let bearer = format!("Bearer {}", cluster.contact.token);
+    let post = |headers: &[_]| {
+        let body = r#"{"role": "reader"}"#;
+        let (status, headers, _) = fetch(&cluster.contact, "POST /api/v1/tokens", headers, body);
+        assert_eq!(headers["content-type"], "application/json");
+        assert_eq!(headers["x-content-type-options"], "nosniff");
+        assert_eq!(headers["cache-control"], "no-store");
+        (status, headers.contains_key("content-security-policy"))
+    };
+    assert_eq!(post(&[("Authorization", &*bearer)]), (200, false));
+    // All that a form can get.
+    assert_eq!(post(&[]), (401, true));
+}
+
+#[test]
 fn metrics_count_workers_the_queue_and_what_has_ended() {
     let cluster = Cluster::new();
     let _worker = cluster.worker("a", &[("MaxTaskCount", "1")]);

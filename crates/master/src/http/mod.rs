@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
+use axum::http::{Method, StatusCode};
 use axum::middleware::map_request_with_state;
 use axum::response::{IntoResponse, Response};
 use hyper::body::Body as _;
@@ -70,14 +70,19 @@ pub fn router(operations: Arc<Operations<Writer>>, gate: Gate, sql: Option<SqlFr
 async fn respond(router: Router, request: Request) -> Result<Response, Infallible> {
     let path = request.uri().path();
     let (is_api, is_workers) = (path.starts_with(routes::ROOT), path.starts_with("/worker/"));
+    let is_post = request.method() == Method::POST;
     let _turn = match connections::take_turn(is_api.then(|| request.body().size_hint())).await {
         Ok(turn) => turn,
         Err(refused) => return Ok(pages::restrict(refused.into_response())),
     };
     let response = problem::as_json(router.oneshot(request).await?).await;
-    Ok(match is_workers {
-        true => response,
-        false => pages::restrict(response),
+    Ok(if is_workers {
+        response
+    } else if is_api && is_post && response.status().is_success() {
+        // It had a header that no form can send. Each header in the answer costs a script's client time.
+        pages::restrict_data(response)
+    } else {
+        pages::restrict(response)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use axum::Router;
 use axum::extract::Path;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use include_dir::{Dir, include_dir};
@@ -39,14 +39,26 @@ fn file(name: &str) -> Response {
     }
 }
 
-/// For every answer that a browser may get.
-pub fn restrict(mut response: Response) -> Response {
-    for (name, value) in [
+/// For every answer that a browser may open.
+pub fn restrict(response: Response) -> Response {
+    let rules = [
         (header::CONTENT_SECURITY_POLICY, POLICY),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
+    ];
+    with_headers(restrict_data(response), rules)
+}
+
+/// For an answer that a script may fetch, but that no browser can open as a page.
+pub fn restrict_data(response: Response) -> Response {
+    let rules = [
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-store"),
-    ] {
+    ];
+    with_headers(response, rules)
+}
+
+fn with_headers(mut response: Response, rules: [(HeaderName, &'static str); 2]) -> Response {
+    for (name, value) in rules {
         let value = HeaderValue::from_static(value);
         response.headers_mut().insert(name, value);
     }
