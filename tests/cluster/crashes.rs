@@ -113,6 +113,10 @@ fn a_killed_guardian_is_replaced_and_its_trees_die() {
 fn a_worker_and_its_guardian_that_die_together_leave_nothing_running() {
     let cluster = Cluster::new();
     let mut worker = cluster.worker("a", &[]);
+    // Its tripwire serves again.
+    let (earlier, puppet) = cluster.run_puppet("");
+    puppet.exit(0);
+    cluster.assert_ends(earlier, Status::Succeeded, &["succeeded on a"]);
     let (_, mut puppet) = cluster.run_puppet("");
     let guardian = worker.guardian();
     puppet.breed();

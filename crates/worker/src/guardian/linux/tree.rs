@@ -35,6 +35,8 @@ pub struct Trees {
     spares: RefCell<HashSet<Pid>>,
     /// By process group.
     wires: RefCell<HashMap<Pid, Tripwire>>,
+    /// Of trees that are dead, for the next ones.
+    spent_wires: RefCell<Vec<Tripwire>>,
 }
 
 pub struct Tree {
@@ -59,6 +61,7 @@ impl Trees {
             leaders: RefCell::default(),
             spares: RefCell::default(),
             wires: RefCell::default(),
+            spent_wires: RefCell::default(),
         })
     }
 
@@ -121,8 +124,10 @@ impl Trees {
     }
 
     fn wire(&self, group: Pid) {
+        let spent = self.spent_wires.borrow_mut().pop();
+        let wire = spent.map_or_else(Tripwire::new, Ok);
         // If the group is alive, the next survey tries again.
-        if let Ok(wire) = Tripwire::aimed_at(group) {
+        if let Ok(wire) = wire.and_then(|own| own.aim_at(group)) {
             self.wires.borrow_mut().insert(group, wire);
         }
     }
@@ -135,7 +140,8 @@ impl Trees {
     /// Returns once none of the tree is alive.
     pub async fn kill(&self, tree: &Tree) {
         self.kill_members(tree).await;
-        self.wires.borrow_mut().remove(&tree.leader);
+        let wire = self.wires.borrow_mut().remove(&tree.leader);
+        self.spent_wires.borrow_mut().extend(wire);
     }
 
     async fn kill_members(&self, tree: &Tree) {

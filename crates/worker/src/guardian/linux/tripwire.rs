@@ -15,19 +15,31 @@ const F_SETSIG: libc::c_int = 10;
 
 /// Dropping it kills the group too. It holds the group itself, so a later one with the same id is safe.
 pub struct Tripwire {
-    _ends: (PipeReader, PipeWriter),
+    ends: (PipeReader, PipeWriter),
 }
 
 impl Tripwire {
-    pub fn aimed_at(group: Pid) -> io::Result<Self> {
-        let ends = io::pipe()?;
-        // Both, because the kernel may close either first.
-        for end in [ends.0.as_fd(), ends.1.as_fd()] {
-            set(end, libc::F_SETOWN, -group.as_raw_pid())?;
+    /// It kills nothing until it is aimed.
+    pub fn new() -> io::Result<Self> {
+        let wire = Self { ends: io::pipe()? };
+        for end in wire.both_ends() {
             set(end, F_SETSIG, libc::SIGKILL)?;
             fcntl_setfl(end, OFlags::ASYNC)?;
         }
-        Ok(Self { _ends: ends })
+        Ok(wire)
+    }
+
+    /// In place of any group that it was aimed at before.
+    pub fn aim_at(self, group: Pid) -> io::Result<Self> {
+        for end in self.both_ends() {
+            set(end, libc::F_SETOWN, -group.as_raw_pid())?;
+        }
+        Ok(self)
+    }
+
+    /// The kernel may close either first.
+    fn both_ends(&self) -> [BorrowedFd<'_>; 2] {
+        [self.ends.0.as_fd(), self.ends.1.as_fd()]
     }
 }
 
