@@ -4,6 +4,7 @@
 //! its own order of punctuation, and looks at hyphens, apostrophes and control characters only to
 //! break a tie.
 
+mod ascii;
 mod key;
 
 use std::cmp::Ordering;
@@ -12,7 +13,7 @@ use icu_collator::CollatorBorrowed;
 use icu_collator::options::CollatorOptions;
 use icu_normalizer::DecomposingNormalizerBorrowed;
 
-pub use self::key::TextKeys;
+pub use self::key::{KeyScratch, TextKeys};
 
 const WINDOWS_SYMBOLS: &[u8] = b" \t\n\x0B\x0C\r!\"#$%&()*,./:;?@[\\]^_`{|}~+<=>";
 /// The same characters in ICU's order, so that each can stand in for the one above it.
@@ -37,7 +38,6 @@ const WEIGHTS: [u8; 128] = {
 
 pub(crate) struct Collation {
     collator: CollatorBorrowed<'static>,
-    /// Turkish sorts `I` before `i`. Every other known language orders ASCII as English does.
     has_plain_ascii: bool,
     left: String,
     right: String,
@@ -48,7 +48,7 @@ impl Collation {
         let locale = icu_locale_core::Locale::try_from_str(language).ok()?;
         Some(Self {
             collator: CollatorBorrowed::try_new(locale.into(), CollatorOptions::default()).ok()?,
-            has_plain_ascii: language != "tr",
+            has_plain_ascii: has_plain_ascii(language),
             left: String::new(),
             right: String::new(),
         })
@@ -70,6 +70,11 @@ impl Collation {
         }
         self.collator.compare(&self.left, &self.right)
     }
+}
+
+/// Turkish sorts `I` before `i`. Every other known language orders ASCII as English does.
+fn has_plain_ascii(language: &str) -> bool {
+    language != "tr"
 }
 
 /// Whether two texts differ at most in how their accents are encoded. No locale changes that.

@@ -35,7 +35,7 @@ mod ticks;
 pub use check::{MAX_COLUMN_TEXT, MAX_TEXT};
 pub use checked::{Binding, Checked, Inputs, Reference};
 pub use code_page::{ByteTable, encoding_of};
-pub use collation::TextKeys;
+pub use collation::{KeyScratch, TextKeys};
 pub use convert::{Conversion, ReadOptions};
 pub use data_type::{DataType, Facets, TypeError};
 pub use error::{ConversionError, ExpressionError, Problem};

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use icu_collator::CollatorBorrowed;
 use icu_collator::options::{CaseLevel, CollatorOptions, Strength};
 
-use super::{WINDOWS_SYMBOLS, decomposed, stand_in};
+use super::ascii::{AsciiKeys, Tails};
+use super::{WINDOWS_SYMBOLS, decomposed, has_plain_ascii, stand_in};
 use crate::{ConversionError, Locale, forms};
 
 // SSIS hands its `ComparisonFlags` to Windows's `LCMapString`, whose values these are.
@@ -25,6 +26,14 @@ pub struct TextKeys {
     flags: u32,
     /// What ICU is given for each ASCII character. `None` for one that only breaks ties.
     stand_ins: [Option<char>; 128],
+    ascii: Option<AsciiKeys>,
+}
+
+/// Kept by the caller from one text to the next, for one [`TextKeys`].
+#[derive(Default)]
+pub struct KeyScratch {
+    text: String,
+    tails: Tails,
 }
 
 impl TextKeys {
@@ -45,8 +54,10 @@ impl TextKeys {
             options.strength = Some(Strength::Primary);
             options.case_level = Some(CaseLevel::On);
         }
-        let language = icu_locale_core::Locale::try_from_str(locale.collation_language()?).ok();
+        let name = locale.collation_language()?;
+        let language = icu_locale_core::Locale::try_from_str(name).ok();
         let collator = language.and_then(|it| CollatorBorrowed::try_new(it.into(), options).ok());
+        let collator = collator.ok_or(locale.unknown("the order of text"))?;
         let mut stand_ins = std::array::from_fn(|code| stand_in(char::from(code as u8)));
         if flags & PUNCTUATION_AS_SYMBOLS != 0 {
             for (&symbol, &for_icu) in b"'-".iter().chain(WINDOWS_SYMBOLS).zip(ALL_ICU_SYMBOLS) {
@@ -54,43 +65,37 @@ impl TextKeys {
             }
         }
         Ok(Self {
-            collator: collator.ok_or(locale.unknown("the order of text"))?,
+            ascii: has_plain_ascii(name).then(|| AsciiKeys::new(&collator, &stand_ins)),
+            collator,
             flags,
             stand_ins,
         })
     }
 
-    /// Appends to `key`. `scratch` is any string, kept by the caller to spare allocations.
-    pub fn write(&self, text: &str, scratch: &mut String, key: &mut Vec<u8>) {
+    /// Appends to `key`.
+    pub fn write(&self, text: &str, scratch: &mut KeyScratch, key: &mut Vec<u8>) {
         let text = self.folded(text);
-        scratch.clear();
-        scratch.extend(text.chars().filter_map(|it| self.stand_in(it)));
-        let Ok(()) = self.collator.write_sort_key_to(scratch, key);
-        // Of the texts that ICU holds equal, the one in plain ASCII is first, and needs no more.
-        let is_plain = |character: char| character.is_ascii() && !self.breaks_ties(character);
-        if text.is_ascii() && scratch.len() == text.len() || self.tied(&text).all(is_plain) {
-            return;
+        if let Some(ascii) = self.ascii.as_ref().filter(|_| text.is_ascii()) {
+            ascii.write(&self.collator, &text, &mut scratch.tails, key);
+            return self.write_ties(|| text.bytes().map(char::from), key);
         }
-        key.push(0);
-        for character in self.tied(&text) {
-            if self.breaks_ties(character) {
-                key.push(u8::MAX);
-            }
-            key.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-        }
+        scratch.text.clear();
+        (scratch.text).extend(text.chars().filter_map(|it| self.stand_in(it)));
+        let Ok(()) = self.collator.write_sort_key_to(&scratch.text, key);
+        self.write_ties(|| decomposed(&text), key);
     }
 
     /// Appends bytes that are equal where the keys are, but have no order. They cost far less,
     /// since the ties that ICU leaves are broken by the decomposed text in any case.
-    pub fn write_identity(&self, text: &str, scratch: &mut String, key: &mut Vec<u8>) {
+    pub fn write_identity(&self, text: &str, scratch: &mut KeyScratch, key: &mut Vec<u8>) {
         if self.has(IGNORE_NONSPACING) {
             self.write(text, scratch, key);
         } else if self.flags == IGNORE_CASE && text.is_ascii() {
             key.extend(text.bytes().map(|byte| byte.to_ascii_lowercase()));
         } else {
-            scratch.clear();
-            scratch.extend(decomposed(&self.folded(text)));
-            key.extend_from_slice(scratch.as_bytes());
+            scratch.text.clear();
+            scratch.text.extend(decomposed(&self.folded(text)));
+            key.extend_from_slice(scratch.text.as_bytes());
         }
     }
 
@@ -112,13 +117,28 @@ impl TextKeys {
         text
     }
 
-    /// The characters that settle a tie. Where accents are ignored, no letter may.
-    fn tied(&self, text: &str) -> impl Iterator<Item = char> {
-        decomposed(text).filter_map(|character| match self.has(IGNORE_NONSPACING) {
+    fn write_ties<T: Iterator<Item = char>>(&self, decomposed: impl Fn() -> T, key: &mut Vec<u8>) {
+        let tied = || decomposed().filter_map(|character| self.tied(character));
+        // Of the texts that ICU holds equal, the one in plain ASCII is first, and needs no more.
+        if tied().all(|character| character.is_ascii() && !self.breaks_ties(character)) {
+            return;
+        }
+        key.push(0);
+        for character in tied() {
+            if self.breaks_ties(character) {
+                key.push(u8::MAX);
+            }
+            key.extend(character.encode_utf8(&mut [0; 4]).bytes());
+        }
+    }
+
+    /// What settles a tie in its place. Where accents are ignored, no letter may.
+    fn tied(&self, character: char) -> Option<char> {
+        match self.has(IGNORE_NONSPACING) {
             true if is_mark(character) => None,
             true if !self.breaks_ties(character) => Some('a'),
             _ => Some(character),
-        })
+        }
     }
 
     fn stand_in(&self, character: char) -> Option<char> {
@@ -148,8 +168,58 @@ mod tests {
 
     fn key(flags: u32, text: &str) -> Vec<u8> {
         let (keys, mut key) = (TextKeys::new(Locale::ENGLISH_US, flags), Vec::new());
-        keys.unwrap().write(text, &mut String::new(), &mut key);
+        keys.unwrap()
+            .write(text, &mut KeyScratch::default(), &mut key);
         key
+    }
+
+    /// Every locale whose order is known, by one of its language's ids.
+    fn locales() -> impl Iterator<Item = Locale> {
+        let mut seen = std::collections::HashSet::new();
+        let all = (1..=4105).map(Locale::from_lcid);
+        all.filter(move |own| own.collation_language().is_ok_and(|name| seen.insert(name)))
+    }
+
+    fn assert_icu_agrees(flags: u32, texts: &[String]) {
+        for locale in locales().filter(|own| own.check_letter_case().is_ok()) {
+            let [quick, mut icu] = [(); 2].map(|()| TextKeys::new(locale, flags).unwrap());
+            assert!(icu.ascii.take().is_some());
+            let mut scratch = KeyScratch::default();
+            for text in texts {
+                let [quick, icu] = [&quick, &icu].map(|keys| {
+                    let mut key = b"earlier".to_vec();
+                    keys.write(text, &mut scratch, &mut key);
+                    key
+                });
+                assert_eq!(quick, icu, "{text:?} in {locale:?} with {flags:#x}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_pair_of_ascii_characters_has_icus_own_key() {
+        let all = || ('\0'..='\x7F').map(String::from).chain([String::new()]);
+        let pairs = all().flat_map(|first| all().map(move |second| first.clone() + &second));
+        assert_icu_agrees(PUNCTUATION_AS_SYMBOLS, &Vec::from_iter(pairs));
+    }
+
+    #[test]
+    fn shapes_past_those_that_are_kept_have_icus_own_key() {
+        let shape = |bits: u32| format!("{bits:b}").replace('0', "x").replace('1', "Y");
+        assert_icu_agrees(0, &Vec::from_iter((0..1500).chain(0..1500).map(shape)));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(64))]
+
+        /// ICU shortens long runs of one case, in steps of up to 97.
+        #[test]
+        fn ascii_text_has_icus_own_key(
+            texts in prop::collection::vec("([\\x00-\\x7F]{0,9}|[a-z0-9 ]{0,250}|[A-Z]{0,40}){3}", 8),
+            flags in any::<u32>(),
+        ) {
+            assert_icu_agrees(flags & TextKeys::FLAGS, &texts);
+        }
     }
 
     proptest! {
@@ -162,7 +232,7 @@ mod tests {
             let keys = TextKeys::new(Locale::ENGLISH_US, flags).unwrap();
             let mut identities = [Vec::new(), Vec::new()];
             for (text, identity) in texts.iter().zip(&mut identities) {
-                keys.write_identity(text, &mut String::new(), identity);
+                keys.write_identity(text, &mut KeyScratch::default(), identity);
             }
             let are_equal = key(flags, &texts[0]) == key(flags, &texts[1]);
             prop_assert_eq!(identities[0] == identities[1], are_equal);

@@ -7,7 +7,7 @@ use arrow_array::types::{Decimal128Type, Float32Type, Float64Type};
 use arrow_array::{Array, ArrayRef};
 use arrow_row::{RowConverter, SortField};
 use arrow_schema::{DataType as ArrowType, SortOptions};
-use expression::{DataType, Locale, TextKeys};
+use expression::{DataType, KeyScratch, Locale, TextKeys};
 
 use super::codec::{self, Encoded};
 use crate::dataflow::error::{Fault, Refusal};
@@ -129,7 +129,7 @@ impl Form {
 
 fn collated(keys: &TextKeys, purpose: Purpose, column: &ArrayRef) -> ArrayRef {
     let mut collated = LargeBinaryBuilder::with_capacity(column.len(), column.len() * 16);
-    let (mut scratch, mut key) = (String::new(), Vec::new());
+    let (mut scratch, mut key) = (KeyScratch::default(), Vec::new());
     // A column that is sorted by often has few values, and a key costs far more than a look here.
     let mut recent = vec![None; column.len().min(RECENT_TEXTS)];
     let hasher = hashbrown::DefaultHashBuilder::default();
