@@ -27,7 +27,7 @@ pub struct TextColumn {
 }
 
 impl SharedText {
-    pub(crate) fn from_utf8(bytes: Vec<u8>) -> Option<Self> {
+    pub fn from_utf8(bytes: Vec<u8>) -> Option<Self> {
         (Encoding::utf8_valid_up_to(&bytes) == bytes.len()).then(|| Self(bytes.into()))
     }
 }

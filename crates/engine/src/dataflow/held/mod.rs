@@ -1,6 +1,6 @@
 //! Rows that a component keeps back.
 //!
-//! They are held in Arrow's row format, as records of a key and a payload. So they are compared,
+//! They are held as records of a key, in Arrow's row format, and a payload. So they are compared,
 //! moved and spilled as plain bytes, while encoding and decoding them is done on every core.
 
 mod codec;
@@ -11,6 +11,7 @@ mod page;
 mod shelf;
 mod sorted_inputs;
 mod sorter;
+mod texts;
 
 pub use codec::{Codec, Encoded};
 pub use keys::{Keys, Purpose};
