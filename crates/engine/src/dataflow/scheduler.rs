@@ -6,8 +6,9 @@
 
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use host::lock;
 
@@ -24,6 +25,8 @@ const PIECES_ALONE: usize = 3;
 const PIECES_FOR_EACH_THREAD: u64 = 4;
 /// Sources are scanned by one thread at a time, which cannot feed more than this.
 const MOST_THREADS: usize = 16;
+/// A file's piece is taken in less time than this, and waking a thread takes about as long.
+const WAIT_AWAKE: Duration = Duration::from_micros(200);
 
 struct Scheduler<'a, 'b> {
     graph: &'a Graph,
@@ -31,6 +34,8 @@ struct Scheduler<'a, 'b> {
     meter: &'a Meter,
     stop: &'a Stop,
     intake: Mutex<Intake<'a, 'b>>,
+    /// Held by the one thread that stays awake for the intake.
+    next_in_line: Mutex<()>,
     turns: Mutex<Turns<'a>>,
     turn_taken: Condvar,
 }
@@ -62,6 +67,7 @@ pub fn run(
         meter,
         stop,
         intake: Mutex::new(Intake::new(graph, operators)),
+        next_in_line: Mutex::default(),
         turns: Mutex::default(),
         turn_taken: Condvar::new(),
     };
@@ -80,7 +86,7 @@ fn keep_freed_memory() {
     drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
 }
 
-impl<'a> Scheduler<'a, '_> {
+impl<'a, 'b> Scheduler<'a, 'b> {
     fn run_on(&self, threads: usize, mut between_pieces: impl FnMut()) {
         let run_piece = || self.run_piece(threads as u64 * PIECES_FOR_EACH_THREAD);
         let work = || while run_piece() {};
@@ -105,8 +111,20 @@ impl<'a> Scheduler<'a, '_> {
         true
     }
 
+    fn lock_intake(&self) -> MutexGuard<'_, Intake<'a, 'b>> {
+        let _next = lock(&self.next_in_line);
+        let began = Instant::now();
+        while began.elapsed() < WAIT_AWAKE {
+            match self.intake.try_lock() {
+                Ok(intake) => return intake,
+                Err(_) => thread::yield_now(),
+            }
+        }
+        lock(&self.intake)
+    }
+
     fn take_piece(&self, most_unfinished: u64) -> Option<(u64, Pulled<'a>)> {
-        let mut intake = lock(&self.intake);
+        let mut intake = self.lock_intake();
         let number = intake.pieces_taken;
         loop {
             let Some(node) = intake.current() else {
