@@ -7,6 +7,8 @@ use super::layout::MAX_ROW_BYTES;
 use super::problem::Problem;
 use super::{Layout, ReadError};
 
+const PAGE_BYTES: usize = 4096;
+
 /// The decoded text that has not been scanned yet.
 pub(super) struct Window<R> {
     input: R,
@@ -42,12 +44,17 @@ impl<R: Read> Window<R> {
         let doubled = unread.len().min(MAX_ROW_BYTES.saturating_sub(unread.len()));
         let wanted = self.piece_bytes.max(doubled);
         self.bytes.clear();
-        self.bytes.reserve(wanted);
+        self.bytes.reserve(PAGE_BYTES + wanted);
+        // A large allocation begins 16 bytes into a page. Some AMD processors copy from the
+        // system's cache several times slower to there than to the page's start.
+        let start = self.bytes.as_ptr().addr().wrapping_neg() % PAGE_BYTES;
+        self.bytes.resize(start, 0);
         let mut piece = self.input.by_ref().take(wanted as u64);
         self.complete = piece.read_to_end(&mut self.bytes).map_err(ReadError::Io)? < wanted;
-        let mut text = String::with_capacity(unread.len() + self.bytes.len() + 16);
+        let bytes = &self.bytes[start..];
+        let mut text = String::with_capacity(unread.len() + bytes.len() + 16);
         text.push_str(unread);
-        if let Err(fault) = self.decoding.decode(&self.bytes, self.complete, &mut text) {
+        if let Err(fault) = self.decoding.decode(bytes, self.complete, &mut text) {
             text.push(char::REPLACEMENT_CHARACTER);
             (self.fault, self.complete) = (Some(fault), true);
         }
