@@ -42,9 +42,9 @@ impl Fleet {
                 ("SCALEOUT_PORT_NUMBER", "0"),
                 ("SCALEOUT_MAX_TASK_COUNT", &SLOTS.to_string()),
                 ("SCALEOUT_TASK_REQUEST_MAX_CPU", "100"),
-                ("SCALEOUT_LOG", "error"),
             ]);
             command.args(arguments).arg("--data").arg(folder.join(name));
+            command.stderr(std::fs::File::create(folder.join(format!("{name}.log")))?);
             command.stdin(Stdio::null()).spawn().map(Service)
         };
         let mut services = vec![launch("master", &["master"])?];
