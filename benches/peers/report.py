@@ -28,6 +28,7 @@ NAMES = {
 LATENCY = {"p50_ms": "To process start: p50, ms", "p99_ms": "p99, ms"}
 BURST = {
     "jobs_per_s": "Jobs a second",
+    "client_cores": "Client's cores",
     "idle_pss_mib": "Idle, MiB",
     "peak_pss_mib": "Peak, MiB",
     "cold_start_s": "Cold start, s",
@@ -93,7 +94,7 @@ def main() -> None:
         *against_best("Time to start, p99", latencies, "p99_ms"),
         *against_best("Executions a second", durable, "jobs_per_s"),
         *against_best("The same; peer not durable", volatile, "jobs_per_s"),
-        *against_best("Idle memory", durable, "idle_pss_mib"),
+        *against_best("Idle memory; durable peers", durable, "idle_pss_mib"),
     ]
     rows = []
     for flow in dict.fromkeys(row["flow"] for row in results if "flow" in row):
