@@ -112,12 +112,14 @@ impl<'a, 'b> Scheduler<'a, 'b> {
     }
 
     fn lock_intake(&self) -> MutexGuard<'_, Intake<'a, 'b>> {
-        let _next = lock(&self.next_in_line);
-        let began = Instant::now();
-        while began.elapsed() < WAIT_AWAKE {
-            match self.intake.try_lock() {
-                Ok(intake) => return intake,
-                Err(_) => thread::yield_now(),
+        // Nobody waits for this lock: its holder may have given its core to another process.
+        if let Ok(_awake) = self.next_in_line.try_lock() {
+            let began = Instant::now();
+            while began.elapsed() < WAIT_AWAKE {
+                match self.intake.try_lock() {
+                    Ok(intake) => return intake,
+                    Err(_) => thread::yield_now(),
+                }
             }
         }
         lock(&self.intake)
