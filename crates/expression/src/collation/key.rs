@@ -204,6 +204,17 @@ mod tests {
     }
 
     #[test]
+    fn turkish_puts_capital_i_before_small_i() {
+        let keys = TextKeys::new(Locale::from_lcid(1055), 0).unwrap();
+        let ascending = ["h", "I", "i", "j"].map(|text| {
+            let mut key = Vec::new();
+            keys.write(text, &mut KeyScratch::default(), &mut key);
+            key
+        });
+        assert!(ascending.is_sorted());
+    }
+
+    #[test]
     fn shapes_past_those_that_are_kept_have_icus_own_key() {
         let shape = |bits: u32| format!("{bits:b}").replace('0', "x").replace('1', "Y");
         assert_icu_agrees(0, &Vec::from_iter((0..1500).chain(0..1500).map(shape)));
