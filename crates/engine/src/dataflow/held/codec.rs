@@ -130,9 +130,12 @@ mod tests {
             let chosen = (0..4).filter(|at| choice >> at & 1 == 1);
             let (types, columns): (Vec<_>, Vec<_>) = chosen.map(|at| all[at].clone()).unzip();
             let codec = Codec::new(types).unwrap();
-            let encoded = codec.encode(&columns).unwrap();
-            let decoded = codec.decode((0..301).map(|row| encoded.row(row))).unwrap();
-            assert_eq!(decoded, columns, "{choice:04b}");
+            for (first, rows) in [(0, 301), (250, 9), (5, 0)] {
+                let columns = Vec::from_iter(columns.iter().map(|it| it.slice(first, rows)));
+                let encoded = codec.encode(&columns).unwrap();
+                let decoded = codec.decode((0..rows).map(|row| encoded.row(row))).unwrap();
+                assert_eq!(decoded, columns, "{choice:04b} from {first}");
+            }
             let nulls = codec.decode([&*codec.nulls().unwrap()].into_iter());
             assert!(nulls.unwrap().iter().all(|column| column.is_null(0)));
         }

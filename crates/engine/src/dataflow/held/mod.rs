@@ -1,7 +1,7 @@
 //! Rows that a component keeps back.
 //!
-//! They are held as records of a key, in Arrow's row format, and a payload. So they are compared,
-//! moved and spilled as plain bytes, while encoding and decoding them is done on every core.
+//! They are held as records of a key and a payload. So they are compared, moved and spilled as plain
+//! bytes, while encoding and decoding them is done on every core.
 
 mod codec;
 mod keys;

@@ -3,6 +3,8 @@
 //! A comparison of whole keys would miss the cache twice. So the records are sorted by a piece of
 //! their keys that is kept beside their places, and those that tie by the next piece.
 
+use std::hint;
+
 use super::Page;
 use super::page::Prefix;
 
@@ -16,6 +18,8 @@ pub struct Entry {
 
 /// For each record: its entry, and the half of one that a stable sort borrows.
 pub const BYTES_FOR_A_RECORD: usize = size_of::<Entry>() * 3 / 2;
+/// So many records are fetched before any is used, so that their cache misses overlap.
+pub const FETCHED_TOGETHER: usize = 32;
 /// So few tied records are compared whole, which is quicker where their keys are long.
 const FEW: usize = 8;
 
@@ -37,8 +41,12 @@ pub fn of(pages: &[Page]) -> Vec<Entry> {
     let mut ties = vec![(0..entries.len(), 0)];
     while let Some((range, depth)) = ties.pop() {
         let (mut start, tied) = (range.start, &mut entries[range]);
-        for entry in tied.iter_mut().filter(|_| depth > 0) {
-            entry.prefix = entry.page(pages).prefix(entry.offset(), depth);
+        for together in tied.chunks_mut(FETCHED_TOGETHER).filter(|_| depth > 0) {
+            let fetch = |it: &Entry| it.page(pages).fetch_key(it.offset(), depth);
+            hint::black_box(together.iter().map(fetch).max());
+            for entry in together {
+                entry.prefix = entry.page(pages).prefix(entry.offset(), depth);
+            }
         }
         tied.sort_by_key(|entry| entry.prefix);
         for equal in tied.chunk_by_mut(|left, right| left.prefix == right.prefix) {
@@ -88,5 +96,15 @@ mod tests {
         expected.sort_by(|left, right| left.0.cmp(&right.0));
         let payload = |it: &Entry| it.page(&pages).at(it.offset()).unwrap().payload;
         assert!((of(&pages).iter().map(payload)).eq(expected.iter().map(|row| &row.1)));
+    }
+
+    #[test]
+    fn tied_keys_that_end_their_pages_are_not_read_past() {
+        for length in 0..50 {
+            let (key, payload) = (&*vec![7; length], &[][..]);
+            let page = Page::of([Record { key, payload }].into_iter()).unwrap();
+            let order = of(&vec![page; FEW + 1]);
+            assert!(order.iter().map(|it| it.page as usize).eq(0..=FEW));
+        }
     }
 }

@@ -37,12 +37,15 @@ impl Page {
     pub fn of<'a>(records: impl Iterator<Item = Record<'a>> + Clone) -> Result<Self, Fault> {
         let mut page = Self::default();
         let size = records.clone().map(Record::size).sum();
-        if u32::try_from(size).is_err() {
-            return Err(Fault::TooLongToHold);
-        }
+        check_size(size)?;
         page.bytes.reserve_exact(size);
         records.for_each(|record| page.push(record));
         Ok(page)
+    }
+
+    /// For one that has been given a whole batch by `push`.
+    pub fn checked(self) -> Result<Self, Fault> {
+        check_size(self.size()).map(|()| self)
     }
 
     #[inline]
@@ -74,6 +77,12 @@ impl Page {
     pub(super) fn push_whole(&mut self, record: &[u8]) {
         self.bytes.extend_from_slice(record);
         self.records += 1;
+    }
+
+    /// Brings into the cache what `prefix` will read. The result means nothing.
+    #[inline]
+    pub(super) fn fetch_key(&self, offset: usize, skipped: usize) -> u8 {
+        self.bytes[offset] | self.bytes[offset + HEADER + skipped]
     }
 
     /// Of the record at that offset, whose key must have `skipped` bytes.
@@ -120,6 +129,12 @@ impl Page {
     pub fn is_worth_storing(&self) -> bool {
         self.bytes.len() >= STORED
     }
+}
+
+/// Places and lengths within a page are kept in 32 bits.
+pub fn check_size(bytes: usize) -> Result<(), Fault> {
+    u32::try_from(bytes).map_err(|_| Fault::TooLongToHold)?;
+    Ok(())
 }
 
 impl Prefix {

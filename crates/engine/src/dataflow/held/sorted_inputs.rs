@@ -118,7 +118,7 @@ impl<'a> SortedInputs<'a> {
             let payload = payloads.row(row);
             page.push(Record { key: &key, payload });
         }
-        let first = batch.place(0);
+        let (page, first) = (page.checked()?, batch.place(0));
         outlet.in_order(move || {
             let mut heads = self.heads();
             if page

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::{hint, mem, panic, thread};
 
+use super::order::FETCHED_TOGETHER;
 use super::page::Prefix;
 use super::{Page, Queue, Record, Shelf, Stored, order};
 use crate::dataflow::error::Fault;
@@ -12,8 +13,6 @@ use crate::dataflow::room::Room;
 
 /// Fewer bytes than this are not worth a thread.
 const LEAST_FOR_A_THREAD: usize = 2 << 20;
-/// So many records are fetched before any is copied, so that their cache misses overlap.
-const FETCHED_TOGETHER: usize = 32;
 
 pub struct Sorter {
     shelf: Shelf,

@@ -8,6 +8,7 @@ use arrow_array::{Array, StringViewArray};
 use arrow_buffer::NullBufferBuilder;
 use expression::{INLINE_BYTES, SharedText, TextColumn};
 
+use super::page::check_size;
 use crate::dataflow::error::Fault;
 
 /// In place of a length's one byte. After `LONG` the length follows in four.
@@ -76,7 +77,7 @@ impl Unpacker {
     }
 
     pub fn finish(self) -> Result<Vec<StringViewArray>, Fault> {
-        u32::try_from(self.text.len()).map_err(|_| Fault::TooLongToHold)?;
+        check_size(self.text.len())?;
         let text = SharedText::from_utf8(self.text).expect("only text was packed");
         let columns = self.columns.into_iter().map(|(values, mut nulls)| {
             let mut column = TextColumn::with_capacity(values.len());

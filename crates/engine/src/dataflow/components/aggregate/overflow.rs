@@ -57,7 +57,7 @@ pub fn records(plan: &Grouping, batch: &Sought) -> Result<Page, Fault> {
             push(row, own.measure + 1, values.row(index), &[]);
         }
     }
-    Ok(page)
+    page.checked()
 }
 
 impl<'a> Key<'a> {
