@@ -1,9 +1,11 @@
 //! Deployment, `check` and each front, at a usual size and at ten times that:
-//! `cargo bench --bench fronts [-- check|deploy|cli|rest|tds]`. `docs/benchmarks.md` gives its method.
+//! `cargo bench --bench fronts [-- check|deploy|cli|rest|tds|dashboard]`.
+//! `docs/benchmarks.md` gives its method.
 
 #![expect(clippy::print_stdout, reason = "the figures are its product")]
 
 mod commands;
+mod dashboard;
 #[path = "../load/figures.rs"]
 mod figures;
 #[path = "../catalog/fill.rs"]
@@ -54,7 +56,10 @@ async fn measure(table: &mut Table, scale: usize) -> Result<()> {
     if is_chosen("deploy") {
         projects::deploy(table, scratch_folder()?.path(), scale).await?;
     }
-    if !["cli", "rest", "tds"].into_iter().any(is_chosen) {
+    if !["cli", "rest", "tds", "dashboard"]
+        .into_iter()
+        .any(is_chosen)
+    {
         return Ok(());
     }
     let scratch = scratch_folder()?;
@@ -64,6 +69,9 @@ async fn measure(table: &mut Table, scale: usize) -> Result<()> {
     }
     if is_chosen("tds") {
         tds::measure(table, &site).await?;
+    }
+    if is_chosen("dashboard") {
+        dashboard::measure(table, &site)?;
     }
     if is_chosen("cli") {
         commands::measure(table, &site).await?;

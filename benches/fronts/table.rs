@@ -49,7 +49,7 @@ impl Table {
         }
     }
 
-    fn note(&mut self, case: &str, time: f64) {
+    pub fn note(&mut self, case: &str, time: f64) {
         match self.0.iter_mut().find(|(name, _)| name == case) {
             Some((_, times)) => times.push(time),
             None => self.0.push((case.to_owned(), vec![time])),

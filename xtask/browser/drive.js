@@ -1,25 +1,18 @@
-// Uses the dashboard as an operator does. Arguments: Chromium, the executable, the example's folder and the sign-in link.
+// Uses the dashboard as an operator does. Arguments: the executable, the example's folder and the sign-in link.
 // It runs in a folder that holds a master's data, with one worker.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { chromium } from "playwright-core";
+import { launch } from "./launch.js";
 
-const [executablePath, executable, example, signInLink] = process.argv.slice(2);
+const [executable, example, signInLink] = process.argv.slice(2);
 const address = new URL(signInLink).origin;
 const MARKUP = `<img src=x onerror="document.title='forged'"><script>document.title='forged'</script>`;
-const QUIET = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
 
 const scaleout = (...words) => execFileSync(executable, words, { encoding: "utf8", stdio: "pipe" }).trim();
-const browser = await chromium.launch({ executablePath, args: QUIET });
+const browser = await launch();
 const faults = [];
 let page = await newPage();
 

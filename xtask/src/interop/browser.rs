@@ -27,13 +27,12 @@ pub fn lint(_: &mut Stage) -> Result {
 
 pub fn operate(stage: &mut Stage) -> Result {
     from_system(&["chromium", "--version"], "chromium")?;
-    let chromium = stage.run("sh", &["-c", "command -v chromium"])?;
     let script = workshop()?.join("drive.js");
     let mut said = BufReader::new(stage.serve_aloud(&["up", "--workers", "1"])?).lines();
     let link = said.find(|line| line.as_ref().map_or(true, |line| line.contains("#link=")));
     let link = link.ok_or("`scaleout up` printed no link")??;
     let mut node = stage.command("node", &[]);
-    node.arg(script).arg(chromium).arg(stage.executable());
+    node.arg(script).arg(stage.executable());
     printed(
         node.args([EXAMPLE, link.trim()])
             .env("HOME", stage.folder()),
