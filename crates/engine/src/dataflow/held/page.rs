@@ -169,3 +169,16 @@ impl Record<'_> {
         HEADER + self.key.len() + self.payload.len()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_of_4_gib_is_refused_before_it_is_copied() {
+        let (key, payload) = (&[][..], &*vec![0; (1 << 20) - HEADER]);
+        let page = Page::of(iter::repeat_n(Record { key, payload }, 4096));
+        assert!(matches!(page, Err(Fault::TooLongToHold)));
+        assert!(check_size(u32::MAX as usize).is_ok());
+    }
+}
