@@ -190,7 +190,8 @@ async function fitAPhone() {
   for (const name of await page.locator(".menu a").allTextContents()) {
     await follow(name);
     await see("h1", name);
-    await page.locator("td, .span, .empty").first().waitFor();
+    // A phone hides some columns, and the first may be one of them.
+    await page.locator(":is(td, .span, .empty):visible").first().waitFor();
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is too wide`);
   }
 }
