@@ -24,18 +24,29 @@ static PROVIDER: LazyLock<Arc<CryptoProvider>> =
 /// time, since a master or a warm executor outlives an administrator's changes to them.
 const AUTHORITIES_KEPT: Duration = Duration::from_secs(5);
 
-fn system() -> Result<Verifier, rustls::Error> {
-    static KEPT: Mutex<Option<(Instant, Verifier)>> = Mutex::new(None);
-    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, verifier)) = kept
-        .as_ref()
-        .filter(|(read, _)| read.elapsed() < AUTHORITIES_KEPT)
-    {
-        return Ok(verifier.clone());
+/// The system's authorities, and when they were read.
+struct Authorities(Option<(Instant, Verifier)>);
+
+impl Authorities {
+    fn at(
+        &mut self,
+        now: Instant,
+        read: impl FnOnce() -> Result<Verifier, rustls::Error>,
+    ) -> Result<Verifier, rustls::Error> {
+        match &self.0 {
+            Some((since, kept)) if now - *since < AUTHORITIES_KEPT => Ok(kept.clone()),
+            _ => Ok(self.0.insert((now, read()?)).1.clone()),
+        }
     }
-    let verifier = Arc::new(rustls_platform_verifier::Verifier::new(PROVIDER.clone())?);
-    *kept = Some((Instant::now(), verifier.clone()));
-    Ok(verifier)
+}
+
+fn system() -> Result<Verifier, rustls::Error> {
+    static KEPT: Mutex<Authorities> = Mutex::new(Authorities(None));
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    kept.at(Instant::now(), || {
+        let verifier = rustls_platform_verifier::Verifier::new(PROVIDER.clone())?;
+        Ok(Arc::new(verifier))
+    })
 }
 
 pub fn configure(target: &Target) -> Result<Arc<ClientConfig>> {
@@ -156,5 +167,36 @@ impl ServerCertVerifier for Unchained {
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         let algorithms = &PROVIDER.signature_verification_algorithms;
         algorithms.supported_schemes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn readable() -> Result<Verifier, rustls::Error> {
+        Ok(Arc::new(Unchained(None)))
+    }
+
+    fn damaged() -> Result<Verifier, rustls::Error> {
+        Err(rustls::Error::General("no authorities".to_owned()))
+    }
+
+    #[test]
+    fn the_systems_authorities_are_read_again_once_they_are_old() {
+        let (mut authorities, start) = (Authorities(None), Instant::now());
+        let mut after = |time| authorities.at(start + time, readable).unwrap();
+        let first = after(Duration::ZERO);
+        assert!(Arc::ptr_eq(&first, &after(AUTHORITIES_KEPT / 2)));
+        assert!(!Arc::ptr_eq(&first, &after(AUTHORITIES_KEPT)));
+    }
+
+    #[test]
+    fn a_failed_read_is_not_kept_and_does_not_bring_back_old_authorities() {
+        let (mut authorities, start) = (Authorities(None), Instant::now());
+        authorities.at(start, readable).unwrap();
+        let later = start + AUTHORITIES_KEPT;
+        assert!(authorities.at(later, damaged).is_err());
+        assert!(authorities.at(later, readable).is_ok());
     }
 }
